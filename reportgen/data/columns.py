@@ -1,0 +1,68 @@
+"""The columns of a study's one or two tables, matched by name and read together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.data.cells import Cells, blank_cells, join, read_cells
+from reportgen.data.cohort import Flags
+from reportgen.data.names import Names
+from reportgen.data.numbers import table_notation
+from reportgen.data.table import Table
+from reportgen.errors import InputError
+from reportgen.study import Study
+from reportgen.study.section import fold_name
+from reportgen.study.table import FeatureOptions
+
+NO_OPTIONS = FeatureOptions()
+
+
+class TableReader:
+    """Reads each column of one table when it is first asked for."""
+
+    def __init__(self, table: Table, study: Study) -> None:
+        self.table = table
+        self.names = Names(table.name, (column.name for column in table.columns))
+        self._study = study
+        self._columns = {fold_name(column.name): column for column in table.columns}
+        self._notation = table_notation(table, study.table.decimal)
+        self._read: dict[str, Cells] = {}
+
+    def cells(self, name: str) -> Cells:
+        if name not in self._read:
+            column = self._columns.get(fold_name(name))
+            if column is None:
+                return blank_cells(name, self.table.rows)
+            cells = read_cells(replace(column, name=name), self._notation)
+            missing = self._study.features.get(name, NO_OPTIONS).missing
+            self._read[name] = cells.without(cells.named_by(missing)) if missing else cells
+        return self._read[name]
+
+
+class Columns:
+    def __init__(self, tables: Sequence[Table], study: Study) -> None:
+        self.readers = [TableReader(table, study) for table in tables]
+        self.names = [column.name for column in tables[0].columns]
+        self.in_second = np.repeat([False, True][: len(tables)], [table.rows for table in tables])
+        self._kept: Flags | None = None
+
+    def keep_rows(self, kept: Flags) -> None:
+        self._kept = None if kept.all() else kept
+        self.in_second = self.in_second[kept]
+
+    def require(self, name: str, role: str, remedy: str = "Add or rename the column.") -> None:
+        for reader in self.readers[1:]:
+            if not reader.names.get(name):
+                raise InputError(
+                    f"The validation table {reader.table.name} lacks {role} '{name}'. "
+                    f"{remedy}{reader.names.suggestion(name)}"
+                )
+
+    def cells(self, name: str) -> Cells:
+        cells = join([reader.cells(name) for reader in self.readers])
+        return cells if self._kept is None else cells.take(self._kept)
+
+    def in_first_table(self, name: str) -> Cells:
+        cells = self.readers[0].cells(name)
+        return cells if self._kept is None else cells.take(self._kept[: len(cells.codes)])

@@ -1,0 +1,98 @@
+"""Finds rows that are copies of each other, as opposed to patients who are alike by chance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reportgen.data.cohort import Flags, Floats, Integers
+
+# A match is a copy when another patient would be this unlikely to match the row.
+CHANCE = 0.001
+COLUMNS_WEIGHED = 40
+ROWS_SAMPLED = 3000
+FEWEST_COPIES = 10
+
+
+@dataclass(frozen=True)
+class Copies:
+    original: Integers  # for each row, the first row that it is a copy of, or itself
+    count: int
+    oversampled: bool
+
+
+def find_copies(values: Floats, outcome: Flags, in_second: Flags) -> Copies:
+    rows = np.arange(len(outcome))
+    alike = _patterns(values)
+    pattern = pd.factorize(alike * 2 + outcome)[0]
+    firsts = np.unique(pattern, return_index=True)[1]
+    if len(firsts) == len(rows):
+        return Copies(rows, 0, False)
+    telling = _is_telling(values, firsts) & ~_chance_is_evident(alike, firsts)
+    together = telling[pattern]
+    oversampled = False
+    for table in (~in_second, in_second):
+        if (copied := _copied_class(pattern[table], outcome[table], telling)) is not None:
+            # Once a class is known to be copied, its plainer rows are copies too.
+            together |= table & (outcome == copied)
+            oversampled = True
+    original = np.where(together, firsts[pattern], rows)
+    return Copies(original, int((original != rows).sum()), oversampled)
+
+
+def _patterns(values: Floats) -> Integers:
+    """Equal for rows with equal values."""
+    pattern = np.zeros(len(values), np.intp)
+    for column in values.T:
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        pattern, found = pd.factorize(pattern * len(distinct) + codes)
+        if len(found) == len(values):
+            break
+    return pattern
+
+
+def _chance_is_evident(alike: Integers, firsts: Integers) -> np.bool_:
+    """Copies share their outcome. Where many equal rows do not, the matches are chance."""
+    mixed = np.bincount(alike[firsts]) > 1
+    return mixed.sum() > max(3, 0.2 * (np.bincount(alike) > 1).sum())
+
+
+def _is_telling(values: Floats, firsts: Integers) -> Flags:
+    """For each distinct row, whether it says too much for another patient to match it.
+
+    Each column is weighed given the earlier column that best predicts it, so that an age and
+    its band, or an answer and its follow-up question, do not count twice.
+    """
+    sample = np.random.default_rng(0).permutation(len(firsts))[:ROWS_SAMPLED]
+    variety = [len(pd.unique(column)) for column in values[firsts[sample]].T]
+    richest = np.argsort(variety, kind="stable")[::-1][:COLUMNS_WEIGHED]
+    surprise = np.zeros(len(firsts))
+    parents = [np.zeros(len(firsts), np.intp)]
+    for position in richest:
+        codes = pd.factorize(values[firsts, position], use_na_sentinel=False)[0]
+        parent = min(parents, key=lambda one: _surprise(codes[sample], one[sample]).sum())
+        surprise += _surprise(codes, parent)
+        # A column with a value for nearly every row would seem to predict all the others.
+        if codes.max() < len(firsts) / 4:
+            parents.append(codes)
+    return surprise > np.log(len(values) / CHANCE)
+
+
+def _surprise(codes: Integers, given: Integers) -> Floats:
+    joint = given * (codes.max() + 1) + codes
+    if joint.max() > 20 * len(joint):
+        joint = pd.factorize(joint)[0]
+    return np.log(np.bincount(given)[given] / np.bincount(joint)[joint])
+
+
+def _copied_class(pattern: Integers, outcome: Flags, telling: Flags) -> bool | None:
+    """The rarer class, if its telling rows recur far more often than the other's."""
+    shares, distinct = {}, {}
+    for label in (False, True):
+        rows = pattern[outcome == label]
+        distinct[label] = len(pd.unique(rows))
+        rows = rows[telling[rows]]
+        copies = len(rows) - len(pd.unique(rows))
+        shares[label] = copies / len(rows) if copies >= FEWEST_COPIES else 0.0
+    rarer = distinct[True] <= distinct[False]
+    return rarer if shares[rarer] > max(0.15, 3 * shares[not rarer]) else None

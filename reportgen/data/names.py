@@ -1,0 +1,79 @@
+"""Matches the column names typed in a study to those of the table."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from reportgen.errors import InputError, did_you_mean
+from reportgen.study import Study, parse_study
+from reportgen.study.section import fold_name
+
+ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), 127)} | {34: '\\"', 92: "\\\\"}
+
+
+def toml_text(text: str) -> str:
+    return f'"{text.translate(ESCAPES)}"'
+
+
+def feature_key(name: str) -> str:
+    """The heading of a column's keys in a study."""
+    return f"[features.{name if re.fullmatch(r'[A-Za-z0-9_-]+', name) else toml_text(name)}]"
+
+
+class Names:
+    def __init__(self, table: str, columns: Iterable[str]) -> None:
+        self.table = table
+        self.by_folded = {fold_name(column): column for column in columns}
+
+    def get(self, typed: str) -> str | None:
+        return self.by_folded.get(fold_name(typed))
+
+    def suggestion(self, typed: str) -> str:
+        return did_you_mean(typed, self.by_folded.values())
+
+    def find(self, typed: str, key: str) -> str:
+        if name := self.get(typed):
+            return name
+        raise InputError(
+            f"{self.table} has no column '{typed}' (given as {key}).{self.suggestion(typed)}"
+        )
+
+    def model_inputs(self, inputs: Iterable[str]) -> list[str]:
+        found = []
+        for typed in inputs:
+            if not (name := self.get(typed)):
+                raise InputError(
+                    f"The model does not match the columns: it takes '{typed}', which "
+                    f"{self.table} lacks.{self.suggestion(typed)}"
+                )
+            found.append(name)
+        if len(set(found)) < len(found):
+            raise InputError("The model names one column twice. Check model.inputs in the study.")
+        return found
+
+
+def respell(study: Study, names: Names) -> Study:
+    keys = study.model_dump(exclude_unset=True)
+
+    def change(section: dict[str, Any], prefix: str, *fields: str) -> None:
+        for field in fields:
+            if isinstance(typed := section.get(field), str):
+                section[field] = names.find(typed, prefix + field)
+            elif typed:
+                section[field] = [*dict.fromkeys(names.find(one, prefix + field) for one in typed)]
+
+    change(keys["outcome"], "outcome.", "column")
+    change(keys, "", "ignore", "keep", "subgroups", "patient_id", "site", "date")
+    change(keys.get("model", {}), "model.", "risk_column")
+    change(keys.get("validation", {}), "validation.", "existing_score")
+    for name, group in keys.get("groups", {}).items():
+        change(group, f"groups.{name}.", "features")
+    for expectation in keys.get("expectations", ()):
+        change(expectation, "expectations.", "feature", "outranks")
+    if features := keys.get("features"):
+        keys["features"] = {
+            names.find(name, "a name under features"): options for name, options in features.items()
+        }
+        if len(keys["features"]) < len(features):
+            raise InputError("The study has two [features] tables for one column. Join them.")
+    return parse_study(keys)
