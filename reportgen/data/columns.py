@@ -12,7 +12,6 @@ from reportgen.data.numbers import table_notation
 from reportgen.data.table import Table
 from reportgen.errors import InputError
 from reportgen.study import Study
-from reportgen.study.section import fold_name
 from reportgen.study.table import FeatureOptions
 
 NO_OPTIONS = FeatureOptions()
@@ -23,19 +22,21 @@ class TableReader:
 
     def __init__(self, table: Table, study: Study) -> None:
         self.table = table
-        self.names = Names(table.name, (column.name for column in table.columns))
+        self.names = Names(table)
         self._study = study
-        self._columns = {fold_name(column.name): column for column in table.columns}
+        self._columns = {column.name: column for column in table.columns}
         self._notation = table_notation(table, study.table.decimal)
         self._read: dict[str, Cells] = {}
 
+    def options(self, name: str) -> FeatureOptions:
+        return self._study.features.get(name, NO_OPTIONS)
+
     def cells(self, name: str) -> Cells:
         if name not in self._read:
-            column = self._columns.get(fold_name(name))
-            if column is None:
+            if not (own_name := self.names.get(name)):
                 return blank_cells(name, self.table.rows)
-            cells = read_cells(replace(column, name=name), self._notation)
-            missing = self._study.features.get(name, NO_OPTIONS).missing
+            cells = read_cells(replace(self._columns[own_name], name=name), self._notation)
+            missing = self.options(name).missing
             self._read[name] = cells.without(cells.named_by(missing)) if missing else cells
         return self._read[name]
 
@@ -43,9 +44,16 @@ class TableReader:
 class Columns:
     def __init__(self, tables: Sequence[Table], study: Study) -> None:
         self.readers = [TableReader(table, study) for table in tables]
-        self.names = [column.name for column in tables[0].columns]
+        self.names = self.readers[0].names.columns
         self.in_second = np.repeat([False, True][: len(tables)], [table.rows for table in tables])
         self._kept: Flags | None = None
+
+    def by_table(self) -> list[tuple[Table, Flags]]:
+        """Each table, and which of the rows are its own."""
+        return [(reader.table, self.in_second == at) for at, reader in enumerate(self.readers)]
+
+    def options(self, name: str) -> FeatureOptions:
+        return self.readers[0].options(name)
 
     def keep_rows(self, kept: Flags) -> None:
         self._kept = None if kept.all() else kept

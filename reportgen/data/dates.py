@@ -18,7 +18,8 @@ YEAR_FIRST = r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
 YEAR_LAST = r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)"
 NAMED_MONTH = rf"\d\d?[-/. ]*{MONTH}[-/., ]*(?:\d{{4}}|\d\d)|{MONTH} (?:\d\d?,? )?\d{{4}}"
 YEAR_MONTH = r"(?:19|20)\d\d-[01]\d"
-DATE = rf"(?i)\s*(?:(?:{YEAR_FIRST}|{YEAR_LAST}|{NAMED_MONTH}|{YEAR_MONTH})(?:[t, :]+{CLOCK})?|{CLOCK})\s*"
+DAY = f"{YEAR_FIRST}|{YEAR_LAST}|{NAMED_MONTH}|{YEAR_MONTH}"
+DATE = rf"(?i)\s*(?:(?:{DAY})(?:[t, :]+{CLOCK})?|{CLOCK})\s*"
 DATE_NAME = re.compile(r"\b(\w*date|dob|dt|datetime|timestamp|datum|fecha)\b")
 # The numbers that stand for dates: their range, what they count, and from when.
 COUNTS = (

@@ -30,7 +30,12 @@ def read_delimited(name: str, content: bytes, options: TableOptions) -> Grid:
         lines = _lines(name, io.TextIOWrapper(io.BytesIO(content), encoding))
         head = list(islice(lines, SAMPLED_LINES))
         separator = max(SEPARATORS, key=lambda separator: _regularity(head, separator))
-        return _grid(name, chain(head, lines), separator)
+        # Otherwise spaces are kept, as they were for a model trained on this file.
+        padded_quotes = any(f'{separator} "' in line for line in head)
+        rows = csv.reader(
+            chain(head, lines), delimiter=separator, skipinitialspace=padded_quotes, strict=True
+        )
+        return _grid(name, rows, separator)
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"{name} cannot be read as {encoding} text. Save it again as UTF-8, or give its "
@@ -58,7 +63,8 @@ def _lines(name: str, stream: io.TextIOWrapper) -> Iterator[str]:
                 f"{name} has a line past the limit of {LONGEST_LINE:,} characters. "
                 "Save it with one line for each patient."
             )
-        yield line.lstrip("\ufeff").rstrip(" \n") + "\n"
+        trimmed = line.rstrip(" \n")
+        yield (trimmed + "\n" if trimmed.endswith('"') else line).lstrip("\ufeff")
 
 
 def _regularity(lines: list[str], separator: str) -> int:
@@ -67,11 +73,10 @@ def _regularity(lines: list[str], separator: str) -> int:
     return max((lines for separators, lines in counts.items() if separators), default=0)
 
 
-def _grid(name: str, lines: Iterator[str], separator: str) -> Grid:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+def _grid(name: str, rows: Iterator[list[str]], separator: str) -> Grid:
     blocks, cells, widths, widest = [], [], [], 0
     try:
-        for row in reader:
+        for row in rows:
             cells += row
             widths.append(len(row))
             if len(cells) >= CELLS_AT_ONCE or len(row) > widest or not len(widths) % CELLS_AT_ONCE:

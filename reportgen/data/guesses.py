@@ -31,6 +31,7 @@ ID_NAME = re.compile(
     rf"|(encounter|visit|admission|case|record|sample|specimen|episode|serial|account) ?{NUMBERED}"
 )
 ROW_NAME = re.compile(r"unnamed \d+|index|row( ?(names?|number|no|id))?|obs|no|nr|")
+SITE_NAME = re.compile(r"\b(site|hospital|centre|center|clinic|cohort|dataset|country|year)\b")
 SEX_NAME = re.compile(r"((patient|pt|birth|is) )?(sex|gender|male|female)( at birth| [mf])?")
 AGE_NAME = re.compile(
     r"((patient|pt|baseline) )?age( ?(in )?(years?|yrs?|y|group|grp|band|cat|category|range)"
@@ -78,6 +79,10 @@ def is_age(variable: Variable) -> bool:
     return bool(AGE_NAME.fullmatch(name_phrase(feature.name))) and len(feature.levels) <= 25
 
 
+def is_site_name(name: str) -> bool:
+    return bool(SITE_NAME.search(name_phrase(name)))
+
+
 def may_be_sex_or_age(name: str) -> bool:
     return any(pattern.fullmatch(name_phrase(name)) for pattern in (SEX_NAME, AGE_NAME))
 
@@ -92,7 +97,7 @@ def _is_named_identifier(cells: Cells, distinct: int) -> bool:
     if distinct <= 2 or (cells.distinct_numbers % 1 != 0).any():
         return False
     if PATIENT_NAME.fullmatch(phrase) or PERSONAL_NAME.fullmatch(phrase) or phrase == "id":
-        return distinct > 10 or distinct > rows / 10
+        return True
     # With few values, as in admission_type_id, it is a code.
     is_varied = distinct > rows / 2 or distinct > max(MANY_VALUES, rows / 10)
     return bool(ID_NAME.fullmatch(phrase)) and is_varied

@@ -12,6 +12,7 @@ from reportgen.study import Study
 
 # Ids that fill less of their range than this do not coincide by chance.
 SPARSE = 0.01
+Pairs = tuple[Integers, Integers]
 
 
 def find_patients(
@@ -21,10 +22,17 @@ def find_patients(
     if id_column is None:
         return np.arange(len(in_second))
     cells = columns.cells(id_column)
-    ids = _id_codes(cells)
+    ids = id_codes(cells)
+    traits = [one for one in variables if is_sex(one) or is_age(one)]
+    if not study.patient_id and _differ(traits, _recurrences(ids * 2 + in_second)):
+        # Each ward or hospital has counted from 1.
+        return np.arange(len(ids))
     _, first, second = np.intersect1d(ids[~in_second], ids[in_second], return_indices=True)
     pairs = first, second + (~in_second).sum()
-    if len(first) and not _are_same_people(cells, pairs, variables, bool(study.patient_id)):
+    if len(first) and (
+        _differ(traits, pairs)
+        or not (study.patient_id or _are_same_people(cells, pairs, variables))
+    ):
         ids = ids * 2 + in_second
     return pd.factorize(ids)[0]
 
@@ -51,7 +59,7 @@ def rows_in_both(in_second: Flags, *groupings: Integers) -> int:
     return int(np.any(shared, axis=0).sum())
 
 
-def _id_codes(cells: Cells) -> Integers:
+def id_codes(cells: Cells) -> Integers:
     """Equal for equal ids. A row without an id is a patient of its own."""
     # Ids are compared as text, because a long one loses digits as a number.
     texts = pc.utf8_lower(pc.utf8_trim_whitespace(cells.text))
@@ -60,33 +68,42 @@ def _id_codes(cells: Cells) -> Integers:
     return np.where(cells.present[cells.codes], ids, len(texts) + np.arange(len(ids)))
 
 
-def _are_same_people(
-    cells: Cells, pairs: tuple[Integers, Integers], variables: list[Variable], stated: bool
-) -> bool:
+def _recurrences(ids: Integers) -> Pairs:
+    """Each row whose id came before, and the last row that had it."""
+    order = np.argsort(ids, kind="stable")
+    again = np.flatnonzero(np.diff(ids[order]) == 0)
+    return order[again], order[again + 1]
+
+
+def _differ(traits: list[Variable], pairs: Pairs) -> bool:
+    """Whether sex or age shows that the paired rows are mostly not the same person."""
+    for trait in traits:
+        first, second = _paired(trait.values, pairs)
+        # People age between visits, by years or into the next band.
+        slack = 0 if is_sex(trait) else 10 if trait.feature.kind == "numeric" else 1
+        if len(first) and np.mean(np.abs(first - second) <= slack) < 0.7:
+            return True
+    return False
+
+
+def _are_same_people(cells: Cells, pairs: Pairs, variables: list[Variable]) -> bool:
     """Whether ids that both tables have mean the same people, or two hospitals' own counting."""
-    traits = [one for one in variables if is_sex(one) or is_age(one)]
-    agreement = [share for one in traits if (share := _trait_agreement(one, pairs)) is not None]
-    if agreement and min(agreement) < 0.75:
-        return False
-    if stated or not _is_counted(cells):
-        return True
-    return bool(agreement and len(pairs[0]) >= 10) or any(
-        _agrees_beyond_chance(variable.values, pairs, len(variables)) for variable in variables
+    return not _is_counted(cells) or any(
+        _agrees_beyond_chance(variable.values, pairs, 1 if is_sex(variable) else len(variables))
+        or (is_age(variable) and _ages_in_step(variable.values, pairs))
+        for variable in variables
     )
 
 
-def _paired(values: Floats, pairs: tuple[Integers, Integers]) -> tuple[Floats, Floats]:
+def _ages_in_step(ages: Floats, pairs: Pairs) -> bool:
+    first, second = _paired(ages, pairs)
+    return len(first) >= 8 and bool(np.std(first - second) < 0.4 * np.std(first))
+
+
+def _paired(values: Floats, pairs: Pairs) -> tuple[Floats, Floats]:
     first, second = values[pairs[0]], values[pairs[1]]
     known = ~np.isnan(first + second)
     return first[known], second[known]
-
-
-def _trait_agreement(trait: Variable, pairs: tuple[Integers, Integers]) -> float | None:
-    first, second = _paired(trait.values, pairs)
-    # People age between visits, by years or into the next band.
-    slack = 0 if is_sex(trait) else 10 if trait.feature.kind == "numeric" else 1
-    gaps = first - second
-    return float(np.mean(np.abs(gaps) <= slack)) if len(gaps) else None
 
 
 def _is_counted(cells: Cells) -> bool:
@@ -95,7 +112,7 @@ def _is_counted(cells: Cells) -> bool:
     return len(numbers) > 1 and bool(np.median(np.diff(numbers)) < 1 / SPARSE)
 
 
-def _agrees_beyond_chance(values: Floats, pairs: tuple[Integers, Integers], tries: int) -> bool:
+def _agrees_beyond_chance(values: Floats, pairs: Pairs, tries: int) -> bool:
     first, second = _paired(values, pairs)
     if not len(first) or np.mean(first == second) < 0.9:
         return False

@@ -21,9 +21,10 @@ STRAY_SHARE = 0.05
 MANY_VALUES = 20
 CODE = r"\s*[A-Za-z]{1,2}\d+(\.\d+)?[A-Za-z]?\s*"
 CODE_NAME = re.compile(
-    r"(.* )?(id|code|icd( \d+)?|zip|postcode|zipcode|drg|type|race|ethnicity|region|site|centre"
-    r"|center|hospital id|ward|country)( \d+)?"
+    r"(.* )?(id|code|zip|postcode|zipcode|drg|type|race|ethnicity|region|site|centre"
+    r"|center|ward|country)( \d+)?"
 )
+COUNT_NAME = re.compile(r"\b(n|num|number|count|days?|hours?|years?|time|distance|per)\b")
 YES_NO = ("No", "Yes")
 
 
@@ -41,9 +42,11 @@ def holds_numbers(cells: Cells) -> bool:
 
 
 def code_column(cells: Cells, options: FeatureOptions) -> tuple[Variable, list[Repair]]:
+    if not cells.present.any() and options.kind is None:
+        options = options.model_copy(update={"kind": "numeric"})
     by_number = options.kind == "numeric" or holds_numbers(cells)
-    if options.kind == "categorical":
-        by_number = by_number and not cells.worded.any()
+    if options.kind == "categorical" and by_number and _kind_of_numbers(cells) != "categorical":
+        by_number = not cells.worded.any()
     if by_number:
         check_unambiguous(cells)
     elif options.kind is None:
@@ -110,9 +113,9 @@ def _kind_of_numbers(cells: Cells) -> Kind:
     numbers = cells.distinct_numbers
     if len(numbers) == 2 or (len(numbers) == 1 and numbers[0] in (0, 1)):
         return "binary"
-    is_code = CODE_NAME.fullmatch(name_phrase(cells.name)) and (numbers % 1 == 0).all()
-    is_diagnosis = re.search(r"\bicd", name_phrase(cells.name))
-    return "categorical" if is_code or is_diagnosis else "numeric"
+    phrase = name_phrase(cells.name)
+    is_code = "icd" in phrase.split() or (CODE_NAME.fullmatch(phrase) and (numbers % 1 == 0).all())
+    return "categorical" if is_code and not COUNT_NAME.search(phrase) else "numeric"
 
 
 def _check_is_not_mixed(cells: Cells) -> None:

@@ -3,31 +3,35 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from reportgen.data.cohort import Cohort, Flags, Floats, Variable
-from reportgen.data.columns import NO_OPTIONS, Columns, TableReader
-from reportgen.data.copies import find_copies
-from reportgen.data.dates import read_dates
+from reportgen.data.columns import Columns, TableReader
+from reportgen.data.copies import Copies, find_copies
 from reportgen.data.files import read_table
 from reportgen.data.frames import frame_table
 from reportgen.data.identity import find_patients, linked, rows_in_both
 from reportgen.data.interpolation import is_interpolated
-from reportgen.data.kinds import code_column
 from reportgen.data.names import Names, respell
 from reportgen.data.new_patients import code_patients, patient_names
-from reportgen.data.outcome import read_outcome, read_risks, without_unknown
-from reportgen.data.roles import assign_roles
+from reportgen.data.outcome import read_risks
+from reportgen.data.roles import assign_roles, check_one_role_each, find_id_column
+from reportgen.data.rows import check_enough_patients, keep_usable_rows, read_events
 from reportgen.data.suspicions import suspicions
 from reportgen.data.table import Table
-from reportgen.data.variables import read_score, read_site, read_subgroups
+from reportgen.data.variables import (
+    read_date,
+    read_predictors,
+    read_score,
+    read_site,
+    read_subgroups,
+)
 from reportgen.errors import InputError
-from reportgen.results.review import Repair, Review, Source
+from reportgen.results.review import Review
 from reportgen.study import Study
-
-FEWEST_PATIENTS = 20
 
 
 @contextmanager
@@ -49,33 +53,29 @@ def load_cohort(
 ) -> Cohort:
     """Read the study's tables, or these frames. `inputs` are the columns of a fitted model."""
     tables = _tables(study, data, validation_data)
-    study = respell(study, Names(tables[0].name, (column.name for column in tables[0].columns)))
+    study = respell(study, Names(tables[0]))
+    check_one_role_each(study)
     columns = Columns(tables, study)
-    sources = _keep_usable_rows(columns, study)
-    outcome, positive_labels = read_outcome(
-        columns.cells(study.outcome.column), study.outcome.positive
-    )
-    _check_both_classes(outcome, columns, study)
+    sources = keep_usable_rows(columns, study)
+    id_column = find_id_column(columns, study)
+    check_enough_patients(columns, study, id_column)
+    outcome, positive_labels = read_events(columns, study)
     roles = assign_roles(columns, study, inputs)
-    variables, repairs, values = _predictors(columns, study, roles.predictors)
-    patient = find_patients(columns, study, roles.id_column, variables)
-    _check_enough_patients(int(patient.max()) + 1, tables[0].name, study)
-    risk_column = study.model.risk_column
-    risks = read_risks(columns.cells(risk_column)) if risk_column else None
+    variables, repairs, values = read_predictors(columns, roles.predictors)
+    risks = read_risks(columns.cells(study.model.risk_column)) if study.model.risk_column else None
+    patient = find_patients(columns, study, id_column, variables)
     compared = values if risks is None else np.column_stack([values, risks])
     copies = find_copies(compared, outcome, columns.in_second)
-    recurs = patient.max() + 1 < len(patient)
+    is_guessed = not study.patient_id and bool(patient.max() + 1 < len(patient))
     review = Review(
         sources=sources,
         left_out=roles.left_out,
-        repairs=tuple(repairs),
+        repairs=repairs,
         suspicions=suspicions(variables, study),
-        patient_column=study.patient_id or (roles.id_column if recurs else None),
-        patient_column_guessed=bool(recurs and not study.patient_id),
+        patient_column=id_column if is_guessed else study.patient_id,
+        patient_column_guessed=is_guessed,
         copied_rows=copies.count,
-        earlier_oversampling="copies"
-        if copies.oversampled
-        else ("interpolation" if is_interpolated(variables, outcome, columns.in_second) else None),
+        earlier_oversampling=_oversampling(copies, variables, outcome, columns.in_second),
         rows_in_both_tables=rows_in_both(columns.in_second, patient, copies.original),
     )
     return Cohort(
@@ -90,7 +90,7 @@ def load_cohort(
         in_second_table=columns.in_second,
         subgroups=read_subgroups(columns, study, variables),
         site=read_site(columns, study),
-        date=_dates(columns, study),
+        date=read_date(columns, study),
         given_risk=risks,
         existing_score=read_score(columns, study),
     )
@@ -123,66 +123,9 @@ def _tables(study: Study, data: pd.DataFrame | None, second: pd.DataFrame | None
     return tables
 
 
-def _keep_usable_rows(columns: Columns, study: Study) -> tuple[Source, ...]:
-    """Leaves out the rows without an outcome or a given risk, and counts them."""
-    columns.require(study.outcome.column, "the outcome")
-    outcome = without_unknown(columns.cells(study.outcome.column), study.outcome.positive)
-    has_outcome = usable = outcome.present[outcome.codes]
-    if risk_column := study.model.risk_column:
-        columns.require(risk_column, "the risk column")
-        usable = has_outcome & ~np.isnan(read_risks(columns.cells(risk_column)))
-    sources = tuple(
-        Source(
-            name=reader.table.name,
-            sha256=reader.table.sha256,
-            rows_read=reader.table.rows,
-            rows_without_outcome=int((~has_outcome & rows).sum()),
-            rows_without_risk=int((has_outcome & ~usable & rows).sum()),
-            columns=len(reader.table.columns),
-        )
-        for reader, rows in zip(
-            columns.readers, (~columns.in_second, columns.in_second), strict=False
-        )
-    )
-    columns.keep_rows(usable)
-    return sources
-
-
-def _check_both_classes(outcome: Flags, columns: Columns, study: Study) -> None:
-    for reader, rows in zip(columns.readers, (~columns.in_second, columns.in_second), strict=False):
-        if outcome[rows].all() or not outcome[rows].any():
-            raise InputError(
-                f"In {reader.table.name}, the outcome '{study.outcome.column}' has only one class, "
-                "or no values. Check that both tables write the outcome with the same labels."
-            )
-
-
-def _check_enough_patients(patients: int, table: str, study: Study) -> None:
-    if patients < FEWEST_PATIENTS:
-        raise InputError(
-            f"{table} is too small to model: it has {patients} patients with a value of "
-            f"'{study.outcome.column}', and at least {FEWEST_PATIENTS} are needed. Use more data."
-        )
-
-
-def _predictors(
-    columns: Columns, study: Study, names: list[str]
-) -> tuple[list[Variable], list[Repair], Floats]:
-    values = np.empty((len(columns.in_second), len(names)))
-    variables, repairs = [], []
-    for position, name in enumerate(names):
-        columns.require(name, "the predictor", "Add it there, or to ignore in the study.")
-        variable, repaired = code_column(columns.cells(name), study.features.get(name, NO_OPTIONS))
-        values[:, position] = variable.values
-        variables.append(Variable(variable.feature, values[:, position]))
-        repairs += repaired
-    return variables, repairs, values
-
-
-def _dates(columns: Columns, study: Study) -> np.ndarray | None:
-    if not study.date:
-        return None
-    cells = columns.cells(study.date)
-    # Two hospitals may each write dates their own way.
-    parts = (cells.take(rows) for rows in (~columns.in_second, columns.in_second))
-    return np.concatenate([read_dates(part, study.table.date_order) for part in parts])
+def _oversampling(
+    copies: Copies, variables: list[Variable], outcome: Flags, in_second: Flags
+) -> Literal["copies", "interpolation"] | None:
+    if is_interpolated(variables, outcome, in_second):
+        return "interpolation"
+    return "copies" if copies.oversampled else None

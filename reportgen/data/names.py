@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from reportgen.data.table import Table
 from reportgen.errors import InputError, did_you_mean
 from reportgen.study import Study, parse_study
 from reportgen.study.section import fold_name
@@ -15,21 +16,36 @@ def toml_text(text: str) -> str:
     return f'"{text.translate(ESCAPES)}"'
 
 
+def toml_key(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml_text(key)
+
+
 def feature_key(name: str) -> str:
     """The heading of a column's keys in a study."""
-    return f"[features.{name if re.fullmatch(r'[A-Za-z0-9_-]+', name) else toml_text(name)}]"
+    return f"[features.{toml_key(name)}]"
 
 
 class Names:
-    def __init__(self, table: str, columns: Iterable[str]) -> None:
-        self.table = table
-        self.by_folded = {fold_name(column): column for column in columns}
+    def __init__(self, table: Table) -> None:
+        self.table = table.name
+        self.columns = [column.name for column in table.columns]
+        self._by_folded: dict[str, list[str]] = {}
+        for column in self.columns:
+            self._by_folded.setdefault(fold_name(column), []).append(column)
 
     def get(self, typed: str) -> str | None:
-        return self.by_folded.get(fold_name(typed))
+        """The column meant. Case matters only where two columns differ in nothing else."""
+        alike = self._by_folded.get(fold_name(typed), [])
+        if len(alike) < 2:
+            return alike[0] if alike else None
+        if (exact := " ".join(typed.split())) in alike:
+            return exact
+        raise InputError(
+            f"In {self.table}, '{typed}' may mean '{alike[0]}' or '{alike[1]}'. Spell it exactly."
+        )
 
     def suggestion(self, typed: str) -> str:
-        return did_you_mean(typed, self.by_folded.values())
+        return did_you_mean(typed, self.columns)
 
     def find(self, typed: str, key: str) -> str:
         if name := self.get(typed):

@@ -41,7 +41,7 @@ def patient_names(reader: TableReader, cohort: Cohort) -> tuple[str, ...]:
 def _id_column(reader: TableReader, cohort: Cohort) -> str | None:
     review = cohort.review
     predictors = {reader.names.get(feature.name) for feature in cohort.features}
-    others = [name for name in reader.names.by_folded.values() if name not in predictors]
+    others = [name for name in reader.names.columns if name not in predictors]
     by_evidence = sorted(filter(patient_evidence, others), key=patient_evidence, reverse=True)
     identifiers = [one.column for one in review.left_out if one.reason == "identifier"]
     candidates = (review.patient_column, *by_evidence, *identifiers)

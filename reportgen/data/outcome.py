@@ -9,7 +9,7 @@ from reportgen.data.cells import Cells
 from reportgen.data.cohort import Flags, Floats
 from reportgen.data.kinds import check_unambiguous, level_keys
 from reportgen.data.names import feature_key
-from reportgen.data.numbers import State
+from reportgen.data.numbers import State, matches
 from reportgen.data.words import NO, UNKNOWN, YES
 from reportgen.errors import InputError
 from reportgen.study.section import Label, fold_name
@@ -32,10 +32,9 @@ def read_outcome(cells: Cells, positive: Sequence[Label]) -> tuple[Flags, tuple[
     for label, count in zip(labels[cells.present], cells.counts[cells.present], strict=True):
         counts[label] += int(count)
     if len(counts) < 2:
-        held = f"only one class, {_listing(counts)}" if counts else "no values"
         raise InputError(
-            f"The outcome '{cells.name}' has {held}. A model needs patients with the outcome and "
-            "patients without it: check the column, or use more of the data."
+            f"The outcome '{cells.name}' has only one class, {_listing(counts)}. A model needs "
+            "patients with and without the outcome: check the column, or use more of the data."
         )
     chosen = _named(cells, positive, counts) if positive else _evident(cells, labels, counts)
     events = chosen[cells.codes]
@@ -55,8 +54,7 @@ def read_risks(cells: Cells) -> Floats:
             f"'{cells.folded(odd)[0][:40]}'. Mend them, or list them in missing under "
             f"{feature_key(cells.name)} in the study."
         )
-    percent = cells.numeric.copy()
-    percent[cells.numeric] = ["%" in text for text in cells.folded(cells.numeric)]
+    percent = matches(cells.text, ".*%.*")
     risks = cells.row_numbers() / np.where(percent, 100, 1)[cells.codes]
     known = risks[~np.isnan(risks)]
     if not len(known):

@@ -14,11 +14,9 @@ from reportgen.study import Study
 class Roles:
     predictors: list[str]
     left_out: tuple[LeftOut, ...]
-    id_column: str | None  # the study's patient_id, or the likeliest one, whether or not it recurs
 
 
 def assign_roles(columns: Columns, study: Study, inputs: Sequence[str] | None) -> Roles:
-    _check_one_role_each(study)
     stated = _stated_reasons(study)
     names = [name for name in columns.names if name != study.outcome.column]
     reasons = {name: stated.get(name) or _guess(columns, study, name) for name in names}
@@ -39,8 +37,7 @@ def assign_roles(columns: Columns, study: Study, inputs: Sequence[str] | None) -
         if name not in used
     )
     _check_predictors(predictors, left_out, study)
-    identifiers = [name for name in names if reasons[name] == "identifier"]
-    return Roles(predictors, left_out, study.patient_id or _guess_id(columns, study, identifiers))
+    return Roles(predictors, left_out)
 
 
 def _stated_reasons(study: Study) -> dict[str | None, str]:
@@ -57,26 +54,26 @@ def _guess(columns: Columns, study: Study, name: str) -> str | None:
     if name in study.keep:
         return None
     reason = why_no_predictor(columns.in_first_table(name))
-    has_kind = name in study.features and study.features[name].kind
+    has_kind = columns.options(name).kind
     return None if has_kind and reason not in ("constant", "empty") else reason
 
 
-def _guess_id(columns: Columns, study: Study, identifiers: list[str]) -> str | None:
+def find_id_column(columns: Columns, study: Study) -> str | None:
+    """The study's patient_id, or the likeliest one, whether or not its values recur."""
+    if study.patient_id:
+        return study.patient_id
     # Ignoring an id as a predictor does not stop its rows from being one patient's.
-    ignored = [
-        name
-        for name in study.ignore
-        if patient_evidence(name) and why_no_predictor(columns.in_first_table(name)) == "identifier"
-    ]
+    taken = {study.outcome.column, study.site, study.date}
     ranks = {}
-    for name in identifiers + ignored:
-        if evidence := patient_evidence(name):
+    for name in columns.names:
+        evidence = patient_evidence(name)
+        if evidence and name not in taken and _guess(columns, study, name) == "identifier":
             cells = columns.in_first_table(name)
-            ranks[name] = (bool(cells.counts[cells.present].max(initial=0) > 1), evidence)
+            ranks[name] = (bool(cells.counts[cells.present].max() > 1), evidence)
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
-def _check_one_role_each(study: Study) -> None:
+def check_one_role_each(study: Study) -> None:
     keys = {
         "patient_id": [study.patient_id],
         "site": [study.site],

@@ -14,14 +14,15 @@ from reportgen.study import Study
 FOLLOW_UP = re.compile(
     r"\b(follow ?up|fu|discharge\w*|disch|death|dead|died|deceased|mortality|surv|survival|survived"
     r"|outcome|readmi\w+|relapse\w*|recurrence|post ?op\w*|[a-z]?los|length of stay|time in hospital"
-    r"|time to|days to|censor\w*|charges|autopsy|vital status)\b|^(d |fu ?|os )?time$"
+    r"|time to|days to|censor\w*|charges|total costs?|autopsy|vital status)"
+    r"\b|^(d |fu ?|os )?time$"
 )
 EARLIER = re.compile(r"\b(prior|previous|prev|past|history|hx|family|baseline|pre)\b")
 # Measures that are above zero in anyone alive, in whatever unit.
 POSITIVE = re.compile(
     r"\b(bmi|weight|height|chol|cholesterol|glucose|creatinine|crea|sodium|potassium|albumin"
     r"|ha?emoglobin|ha?ematocrit|platelets?|blood pressure|\w*bps?|systolic|diastolic|heart rate"
-    r"|pulse|temperature|insulin|skin thickness)\b"
+    r"|pulse|temperature|insulin|skin ?(fold|thickness))\b"
 )
 RELATIVE = re.compile(
     r"\b(change|delta|diff\w*|gain|loss|z|zscore|sds?|score|log|std|scaled|dose|units|urine)\b"

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from reportgen.data.cohort import Floats
 from reportgen.errors import InputError
-from reportgen.study.section import fold_name
 from reportgen.study.table import TableOptions
 
 Codes = NDArray[np.int32]
@@ -41,17 +40,13 @@ class Table:
         return len(self.columns[0].codes)
 
 
-def unnamed(position: int) -> str:
-    return f"Unnamed: {position}"
-
-
 def column_names(headers: list[str], table: str, options: TableOptions) -> list[str]:
-    """Tidy names that differ from each other even when folded."""
-    names: dict[str, str] = {}
+    """Tidy names that differ from each other, if only by case."""
+    names: dict[str, None] = {}
     repeats: dict[str, int] = {}
     for position, header in enumerate(headers):
-        name = first = " ".join(header.split()) or unnamed(position)
-        while (key := fold_name(name)) in names:
+        name = first = " ".join(header.split()) or f"Unnamed: {position}"
+        while name in names:
             if options.duplicate_headers == "refuse":
                 raise InputError(
                     f"{table} has more than one column named '{name}'. Rename one, or write "
@@ -60,8 +55,8 @@ def column_names(headers: list[str], table: str, options: TableOptions) -> list[
                 )
             repeats[first] = repeats.get(first, 1) + 1
             name = f"{first} ({repeats[first]})"
-        names[key] = name
-    return list(names.values())
+        names[name] = None
+    return list(names)
 
 
 def number_text(number: float) -> str:

@@ -1,15 +1,37 @@
-"""The columns that describe patients without being predictors: subgroups, site and a score."""
+"""Reads each column for its part: predictors, subgroups, site, date and an existing score."""
 
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reportgen.data.cohort import Variable
-from reportgen.data.columns import NO_OPTIONS, Columns
-from reportgen.data.guesses import is_age, is_sex, may_be_sex_or_age, why_no_predictor
+from reportgen.data.cohort import Flags, Floats, Variable
+from reportgen.data.columns import Columns
+from reportgen.data.dates import read_dates
+from reportgen.data.guesses import is_age, is_sex, is_site_name, may_be_sex_or_age, why_no_predictor
 from reportgen.data.kinds import YES_NO, code_column
+from reportgen.data.names import feature_key
 from reportgen.errors import InputError
+from reportgen.results.review import Repair
 from reportgen.study import Study
+from reportgen.study.table import Kind
+
+
+def read_predictors(
+    columns: Columns, names: list[str]
+) -> tuple[list[Variable], tuple[Repair, ...], Floats]:
+    """The variables, what was repaired in them, and the matrix of which they are views."""
+    values = np.empty((len(columns.in_second), len(names)))
+    variables, repairs = [], []
+    for position, name in enumerate(names):
+        columns.require(name, "the predictor", "Add it there, or to ignore in the study.")
+        variable, repaired = code_column(columns.cells(name), columns.options(name))
+        if columns.in_second.any() and not columns.options(name).kind:
+            _check_coded_alike(variable, columns.in_second)
+        values[:, position] = variable.values
+        variables.append(Variable(variable.feature, values[:, position]))
+        repairs += repaired
+    return variables, tuple(repairs), values
 
 
 def read_subgroups(
@@ -17,9 +39,9 @@ def read_subgroups(
 ) -> tuple[Variable, ...]:
     known = {variable.feature.name: variable for variable in predictors}
     if study.subgroups is not None:
-        return tuple(known.get(name) or _read(columns, study, name) for name in study.subgroups)
+        return tuple(known.get(name) or _read(columns, name) for name in study.subgroups)
     candidates = [
-        known.get(name) or _read_if_clear(columns, study, name)
+        known.get(name) or _read_if_clear(columns, name)
         for name in columns.names
         if name in known or (may_be_sex_or_age(name) and name != study.outcome.column)
     ]
@@ -32,8 +54,7 @@ def read_subgroups(
 def read_site(columns: Columns, study: Study) -> Variable | None:
     if not study.site:
         return None
-    options = study.features.get(study.site, NO_OPTIONS).model_copy(update={"kind": "categorical"})
-    site, _ = code_column(columns.cells(study.site), options)
+    site = _read(columns, study.site, "categorical")
     if np.isnan(site.values).all():
         raise InputError(f"The site column '{study.site}' is empty. Check site in the study.")
     if site.feature.levels == YES_NO:
@@ -47,26 +68,53 @@ def read_score(columns: Columns, study: Study) -> Variable | None:
     if not (name := study.validation.existing_score):
         return None
     columns.require(name, "the existing score")
-    score = _read(columns, study, name)
+    score = _read(columns, name)
     feature = score.feature
     if feature.kind == "numeric" or feature.levels == YES_NO:
         return score
     if columns.cells(name).numeric.any():
-        options = study.features.get(name, NO_OPTIONS).model_copy(update={"kind": "numeric"})
-        return code_column(columns.cells(name), options)[0]
+        return _read(columns, name, "numeric")
     raise InputError(
         f"The existing score '{name}' must be numbers or yes/no, with higher meaning more risk. "
         "Recode the column, or change existing_score under [validation] in the study."
     )
 
 
-def _read(columns: Columns, study: Study, name: str) -> Variable:
-    return code_column(columns.cells(name), study.features.get(name, NO_OPTIONS))[0]
+def read_date(columns: Columns, study: Study) -> NDArray[np.datetime64] | None:
+    if not study.date:
+        return None
+    cells = columns.cells(study.date)
+    if not cells.present.any():
+        raise InputError(f"The date column '{study.date}' is empty. Check date in the study.")
+    # Two hospitals may each write dates their own way.
+    parts = (cells.take(rows) for _, rows in columns.by_table())
+    return np.concatenate([read_dates(part, study.table.date_order) for part in parts])
 
 
-def _read_if_clear(columns: Columns, study: Study, name: str) -> Variable | None:
+def _check_coded_alike(variable: Variable, in_second: Flags) -> None:
+    """Refuses such as 0/1 in one table and 1/2 or F/M in the other."""
+    feature, known = variable.feature, ~np.isnan(variable.values)
+    first, second = (np.unique(variable.values[known & rows]) for rows in (~in_second, in_second))
+    shared = len(np.intersect1d(first, second))
+    unrelated = feature.kind != "numeric" and not shared and min(len(first), len(second)) > 1
+    shifted = len(first) == len(second) == 2 and shared < 2
+    if (unrelated or shifted) and not is_site_name(feature.name):
+        raise InputError(
+            f"The two tables code '{feature.name}' with different values. Recode it in one of "
+            "them, add it to ignore, or accept it by giving kind in the study under "
+            f"{feature_key(feature.name)}."
+        )
+
+
+def _read(columns: Columns, name: str, kind: Kind | None = None) -> Variable:
+    options = columns.options(name)
+    options = options.model_copy(update={"kind": kind or options.kind})
+    return code_column(columns.cells(name), options)[0]
+
+
+def _read_if_clear(columns: Columns, name: str) -> Variable | None:
     """A column that nobody asked for must not stop the run."""
     try:
-        return None if why_no_predictor(columns.cells(name)) else _read(columns, study, name)
+        return None if why_no_predictor(columns.cells(name)) else _read(columns, name)
     except InputError:
         return None

@@ -1,7 +1,9 @@
 """Reads one sheet of an Excel workbook."""
 
 import io
+import re
 import zipfile
+import zlib
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +18,8 @@ from reportgen.study.section import fold_name
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
+FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+
 
 def read_sheet(name: str, content: bytes, sheet: str | None, sheet_key: str) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook
@@ -26,7 +30,14 @@ def read_sheet(name: str, content: bytes, sheet: str | None, sheet_key: str) -> 
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         chosen = _named(workbook, name, sheet) if sheet else _only(workbook, name, sheet_key)
         rows = chosen.to_python(skip_empty_area=False)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        OSError,
+    ) as error:
         raise InputError(
             f"{name} is truncated, locked by a password, or not an Excel workbook. "
             "Save it again as .xlsx or CSV."
@@ -43,10 +54,26 @@ def read_sheet(name: str, content: bytes, sheet: str | None, sheet_key: str) -> 
 def _check_archive(name: str, content: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         check_size(name, sum(member.file_size for member in archive.infolist()))
+        for member in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
+                _check_extent(name, archive, member)
+
+
+def _check_extent(name: str, archive: zipfile.ZipFile, member: str) -> None:
+    """One stray cell in a far corner would have the reader allocate every cell up to it."""
+    rows = columns = 0
+    with archive.open(member) as stream:
+        while block := stream.read(1 << 22):
+            if not (found := FILLED_CELL.findall(block)):
+                continue
+            letters = max({letters for letters, _ in found}, key=lambda one: (len(one), one))
+            number = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
+            rows, columns = max(rows, int(found[-1][1])), max(columns, number)
+            check_shape(name, rows - 1, columns)
 
 
 def _load(workbook: "CalamineWorkbook", name: str, sheet: str) -> "CalamineSheet":
-    loaded = workbook.get_sheet_by_name(sheet)
+    loaded = workbook.get_sheet_by_name(sheet, load_merged_cells=False)
     last_row, last_column = loaded.end or (0, 0)
     check_shape(name, last_row, last_column + 1)
     return loaded
