@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from reportgen.data.cohort import Flags, Floats, Integers
 from reportgen.data.numbers import Notation, State, read_numbers
 from reportgen.data.table import Codes, Column, number_text
-from reportgen.data.words import MISSING, NO, UNKNOWN, YES
+from reportgen.data.words import MISSING, NO, UNKNOWN, YES, fold_level
 from reportgen.study.section import Label, fold_name
 
 MISSING_CELLS = pa.array(sorted(MISSING))
@@ -32,6 +32,7 @@ class Cells:
     label: str | None = None
     unit: str | None = None
     verbatim: bool = False
+    is_category: bool = False
     ambiguous: str | None = None
 
     @cached_property
@@ -69,19 +70,19 @@ class Cells:
 
     def named_by(self, labels: Sequence[Label]) -> Flags:
         """The cells that a study means by these labels. A value label wins over a code."""
-        texts = np.array(self.folded(np.ones(len(self.states), bool)), dtype=object)
-        named = np.zeros(len(texts), bool)
-        for label in labels:
-            key = fold_name(label)
-            found = texts == key
-            if not found.any() or (self.states[found] == State.NUMBER).all():
-                found |= self.numbers == _as_number(key)
-            for answers in (YES, NO):
-                if key in answers and (not found.any() or set(texts[self.worded]) <= YES | NO):
-                    found = np.isin(texts, list(answers)) | (
-                        (self.states == State.NUMBER) & (self.numbers == float(answers is YES))
-                    )
-            named |= found
+        words = self.states == State.TEXT
+        others = words | (self.states > State.NUMBER)
+        texts = np.full(len(words), None)
+        texts[others] = [fold_level(text) for text in self.text.filter(others).to_pylist()]
+        named = np.zeros(len(words), bool)
+        for key in map(fold_level, labels):
+            if key in YES | NO and set(texts[words]) <= YES | NO:
+                named |= np.isin(texts, list(YES if key in YES else NO))
+                named |= (self.states == State.NUMBER) & (self.numbers == (key in YES))
+            elif (texts == key).any():
+                named |= texts == key
+            else:
+                named |= (self.states <= State.NUMBER) & (self.numbers == _as_number(key))
         return named
 
     def without(self, cells: Flags) -> Self:
@@ -109,6 +110,7 @@ def read_cells(column: Column, notation: Notation) -> Cells:
         column.label,
         column.unit or reading.unit,
         column.verbatim,
+        column.is_category,
         reading.ambiguous,
     )
     return _with_value_labels(cells, column) if column.value_labels else cells
@@ -138,7 +140,7 @@ def blank_cells(name: str, rows: int) -> Cells:
 
 def _as_number(text: str) -> float:
     try:
-        return float(text)
+        return float(text.replace(",", "."))
     except ValueError:
         return np.nan
 

@@ -64,11 +64,9 @@ def _is_telling(values: Floats, firsts: Integers) -> Flags:
     its band, or an answer and its follow-up question, do not count twice.
     """
     sample = np.random.default_rng(0).permutation(len(firsts))[:ROWS_SAMPLED]
-    variety = [len(pd.unique(column)) for column in values[firsts[sample]].T]
-    richest = np.argsort(variety, kind="stable")[::-1][:COLUMNS_WEIGHED]
     surprise = np.zeros(len(firsts))
     parents = [np.zeros(len(firsts), np.intp)]
-    for position in richest:
+    for position in _richest_columns(values[firsts[sample]]):
         codes = pd.factorize(values[firsts, position], use_na_sentinel=False)[0]
         parent = min(parents, key=lambda one: _surprise(codes[sample], one[sample]).sum())
         surprise += _surprise(codes, parent)
@@ -76,6 +74,14 @@ def _is_telling(values: Floats, firsts: Integers) -> Flags:
         if codes.max() < len(firsts) / 4:
             parents.append(codes)
     return surprise > np.log(len(values) / CHANCE)
+
+
+def _richest_columns(values: Floats) -> Integers:
+    """The columns with the most values, but for those that restate another, as pounds do kilos."""
+    variety = [len(pd.unique(column)) for column in values.T]
+    richest = np.argsort(variety, kind="stable")[::-1][:COLUMNS_WEIGHED]
+    ranks = pd.DataFrame(values[:, richest]).rank(na_option="bottom").corr().to_numpy()
+    return richest[~np.tril(np.abs(ranks) > 0.97, -1).any(axis=1)]
 
 
 def _surprise(codes: Integers, given: Integers) -> Floats:

@@ -69,7 +69,8 @@ def _lines(name: str, stream: io.TextIOWrapper) -> Iterator[str]:
 
 def _regularity(lines: list[str], separator: str) -> int:
     """How many lines this separator splits into the same number of cells."""
-    counts = Counter(re.sub(r'"[^"]*"', "", line).count(separator) for line in lines)
+    quoted_or_padding = r'"[^"]*"|(?<=[,;])\t'
+    counts = Counter(re.sub(quoted_or_padding, "", line).count(separator) for line in lines)
     return max((lines for separators, lines in counts.items() if separators), default=0)
 
 

@@ -20,7 +20,7 @@ PARQUET = b"PAR1"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(path: Path, sheet: str | None, options: TableOptions, sheet_key: str) -> Table:
+def read_table(path: Path, sheet: str | None, options: TableOptions, sheet_remedy: str) -> Table:
     name, content = path.name, _read_bytes(path)
     sha256 = hashlib.sha256(content).hexdigest()
     if content.startswith(GZIP):
@@ -30,7 +30,7 @@ def read_table(path: Path, sheet: str | None, options: TableOptions, sheet_key: 
     if kind := statistical_format(name, content):
         return Table(name, sha256, read_statistical(name, content, kind, options))
     if content.startswith(WORKBOOKS):
-        grid = read_sheet(name, content, sheet, sheet_key)
+        grid = read_sheet(name, content, sheet, sheet_remedy)
     else:
         grid = read_delimited(name, content, options)
     del content

@@ -67,7 +67,8 @@ def _column(name: str, series: pd.Series) -> Column:
     texts = [cell_text(cell).encode(errors="replace") for cell in cells]
     stored = np.array([cell_number(cell) for cell in cells])
     verbatim = all(isinstance(cell, str) for cell in cells)
-    return Column(name, codes, pa.array(texts, pa.string()), stored, verbatim=verbatim)
+    text, is_category = pa.array(texts, pa.string()), distinct.dtype == "category"
+    return Column(name, codes, text, stored, verbatim=verbatim, is_category=is_category)
 
 
 def _number_texts(numbers: pd.Index) -> pa.Array:

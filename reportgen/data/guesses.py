@@ -19,7 +19,7 @@ NoPredictor = Literal["identifier", "row_number", "free_text", "date", "constant
 PERSON = r"(patient|pat|pt|subject|subj|usubj|participant|person|member|client|individual)"
 NUMBERED = r"(id|identifier|no|nr|nbr|num|number|code|key)"
 PATIENT_NAME = re.compile(
-    rf"(.* )?{PERSON} ?{NUMBERED}|{NUMBERED} ?{PERSON}|patient|subject|participant|[ps]id|mrn|ssn"
+    rf"(.* )?{PERSON} ?{NUMBERED}|{NUMBERED} ?{PERSON}|patient|subject|participant|pid|mrn|ssn"
     rf"|(nhs|chi|hospital|medical record) ?(no|nr|number)|(record|study|case) ?id"
 )
 PERSONAL_NAME = re.compile(
@@ -96,8 +96,10 @@ def _is_named_identifier(cells: Cells, distinct: int) -> bool:
     phrase, rows = name_phrase(cells.name), cells.rows_with(cells.present)
     if distinct <= 2 or (cells.distinct_numbers % 1 != 0).any():
         return False
-    if PATIENT_NAME.fullmatch(phrase) or PERSONAL_NAME.fullmatch(phrase) or phrase == "id":
+    if PERSONAL_NAME.fullmatch(phrase):
         return True
+    if PATIENT_NAME.fullmatch(phrase) or phrase == "id":
+        return distinct > min(5, rows / 10)
     # With few values, as in admission_type_id, it is a code.
     is_varied = distinct > rows / 2 or distinct > max(MANY_VALUES, rows / 10)
     return bool(ID_NAME.fullmatch(phrase)) and is_varied

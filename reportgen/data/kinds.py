@@ -11,7 +11,7 @@ from reportgen.data.limits import MAX_CATEGORIES
 from reportgen.data.names import feature_key
 from reportgen.data.numbers import State, matches
 from reportgen.data.table import number_text
-from reportgen.data.words import NO, UNKNOWN, YES, name_phrase
+from reportgen.data.words import NO, UNKNOWN, YES, fold_level, name_phrase
 from reportgen.errors import InputError
 from reportgen.results.review import Repair
 from reportgen.study.section import Label, fold_name
@@ -71,12 +71,6 @@ def level_keys(cells: Cells, chosen: Flags, by_number: bool) -> list[str]:
     return [fold_level(text) for text in cells.text.filter(chosen).to_pylist()]
 
 
-def fold_level(text: object) -> str:
-    """As fold_name, and a whole number is the same with or without its .0."""
-    folded = fold_name(text)
-    return folded[:-2] if re.fullmatch(r"\d+[.,]0", folded) else folded
-
-
 def natural_order(key: str) -> tuple[float, list[tuple[int, str]], str]:
     """Sorts numbers by value, and `stage 2` before `stage 10`."""
     number = float(key) if re.fullmatch(r"-?\d+(\.\d+)?", key) else np.inf
@@ -113,6 +107,8 @@ def _kind_of_numbers(cells: Cells) -> Kind:
     numbers = cells.distinct_numbers
     if len(numbers) == 2 or (len(numbers) == 1 and numbers[0] in (0, 1)):
         return "binary"
+    if cells.is_category:
+        return "categorical"
     phrase = name_phrase(cells.name)
     is_code = "icd" in phrase.split() or (CODE_NAME.fullmatch(phrase) and (numbers % 1 == 0).all())
     return "categorical" if is_code and not COUNT_NAME.search(phrase) else "numeric"
@@ -163,6 +159,10 @@ def _code_levels(
     _check_level_count(cells.name, len(set(keys)), kind)
     order = list(YES_NO) if yes_no else sorted(set(keys), key=natural_order)
     spellings = _commonest_spellings(cells, chosen, keys)
+    # A dose written as "10 mg" keeps its words.
+    by_number = by_number and not any(
+        re.search(r"[^\d\s.,eE+-]", one) for one in spellings.values()
+    )
     levels = order if yes_no or by_number else [" ".join(spellings[key].split()) for key in order]
     positions = {key: position for position, key in enumerate(order)}
     coded = np.full(len(chosen), np.nan)

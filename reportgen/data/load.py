@@ -61,7 +61,7 @@ def load_cohort(
     check_enough_patients(columns, study, id_column)
     outcome, positive_labels = read_events(columns, study)
     roles = assign_roles(columns, study, inputs)
-    variables, repairs, values = read_predictors(columns, roles.predictors)
+    variables, repairs, values = read_predictors(columns, roles.predictors, inputs is not None)
     risks = read_risks(columns.cells(study.model.risk_column)) if study.model.risk_column else None
     patient = find_patients(columns, study, id_column, variables)
     compared = values if risks is None else np.column_stack([values, risks])
@@ -101,7 +101,9 @@ def load_patients(source: Path | pd.DataFrame, cohort: Cohort) -> tuple[Floats, 
     """New patients, coded as the cohort is, and a name for each."""
     options = cohort.study.table.model_copy(update={"header_row": None})
     if isinstance(source, str | Path):
-        table = read_table(Path(source), None, options, "a workbook of its own")
+        table = read_table(
+            Path(source), None, options, "Save the new patients in a file of their own."
+        )
     else:
         table = frame_table(source, options)
     reader = TableReader(table, cohort.study)
@@ -110,14 +112,19 @@ def load_patients(source: Path | pd.DataFrame, cohort: Cohort) -> tuple[Floats, 
 
 def _tables(study: Study, data: pd.DataFrame | None, second: pd.DataFrame | None) -> list[Table]:
     tables = []
-    for frame, path, sheet, sheet_key in (
-        (data, study.data, study.sheet, "--sheet, or sheet in the study"),
-        (second, study.validation.data, study.validation.sheet, "sheet under [validation]"),
+    for frame, path, sheet, sheet_remedy in (
+        (data, study.data, study.sheet, "Choose one with --sheet, or with sheet in the study."),
+        (
+            second,
+            study.validation.data,
+            study.validation.sheet,
+            "Choose one with sheet under [validation].",
+        ),
     ):
         if frame is not None:
             tables.append(frame_table(frame, study.table))
         elif path:
-            tables.append(read_table(Path(path), sheet, study.table, sheet_key))
+            tables.append(read_table(Path(path), sheet, study.table, sheet_remedy))
         elif not tables:
             raise InputError('The study names no table. Add data = "FILE" to it, or pass --data.')
     return tables

@@ -6,10 +6,10 @@ from reportgen.data.cells import Cells
 from reportgen.data.cohort import Cohort, Feature, Floats
 from reportgen.data.columns import TableReader
 from reportgen.data.guesses import patient_evidence
-from reportgen.data.kinds import YES_NO, check_unambiguous, fold_level, level_keys
+from reportgen.data.kinds import YES_NO, check_unambiguous, level_keys
 from reportgen.data.names import feature_key
 from reportgen.data.numbers import State
-from reportgen.data.words import NO, UNKNOWN, YES
+from reportgen.data.words import NO, UNKNOWN, YES, fold_level
 from reportgen.errors import InputError
 
 

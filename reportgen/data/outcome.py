@@ -10,7 +10,7 @@ from reportgen.data.cohort import Flags, Floats
 from reportgen.data.kinds import check_unambiguous, level_keys
 from reportgen.data.names import feature_key
 from reportgen.data.numbers import State, matches
-from reportgen.data.words import NO, UNKNOWN, YES
+from reportgen.data.words import NO, UNKNOWN, YES, fold_level
 from reportgen.errors import InputError
 from reportgen.study.section import Label, fold_name
 
@@ -78,7 +78,7 @@ def _labels(cells: Cells) -> np.ndarray:
     spellings: dict[str, str] = {}
     for cell in others[np.argsort(-cells.counts[others], kind="stable")]:
         text = " ".join(cells.text[cell].as_py().split())
-        labels[cell] = spellings.setdefault(fold_name(text), text)
+        labels[cell] = spellings.setdefault(fold_level(text), text)
     return labels
 
 
@@ -89,13 +89,13 @@ def _listing(counts: Counter[str]) -> str:
 
 
 def _evident(cells: Cells, labels: np.ndarray, counts: Counter[str]) -> Flags:
-    keys = {fold_name(label) for label in counts}
+    keys = {fold_level(label) for label in counts}
     if not (keys <= YES | NO and keys & YES):
         raise InputError(
             f"Say which label of the outcome '{cells.name}' is positive, with --positive or with "
             f"positive under [outcome] in the study. The labels are {_listing(counts)}."
         )
-    return np.array([fold_name(label) in YES for label in labels])
+    return np.array([fold_level(label) in YES for label in labels])
 
 
 def _named(cells: Cells, positive: Sequence[Label], counts: Counter[str]) -> Flags:

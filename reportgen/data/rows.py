@@ -47,7 +47,7 @@ def check_enough_patients(columns: Columns, study: Study, id_column: str | None)
     if count < FEWEST_PATIENTS:
         raise InputError(
             f"{table.name} is too small to model: it needs at least {FEWEST_PATIENTS} {counted}, "
-            f"and has {count}. Check that column, or export more patients."
+            f"and has {count}. Export more patients, or check that column."
         )
 
 

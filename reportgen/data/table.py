@@ -26,6 +26,7 @@ class Column:
     unit: str | None = None
     value_labels: Mapping[float | str, str] = field(default_factory=dict)
     verbatim: bool = False  # its text was held as text, so "1" never reached a model as 1
+    is_category: bool = False  # held as categories, even if they are numbers
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,13 @@ UNKNOWN = frozenset(
 )
 YES = frozenset({"1", "true", "yes", "y"})
 NO = frozenset({"0", "false", "no", "n"})
+FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+
+
+def fold_level(label: object) -> str:
+    """The form in which labels are compared: `Yes`, `yes.` and `ｙｅｓ` agree, as do 1 and 1.0."""
+    folded = fold_name(label).translate(FULL_WIDTH)
+    return folded[:-2] if re.fullmatch(r"\d+[.,]0", folded) else folded.rstrip(".") or folded
 
 
 @lru_cache(maxsize=256)

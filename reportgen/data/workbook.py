@@ -21,14 +21,14 @@ if TYPE_CHECKING:
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
-def read_sheet(name: str, content: bytes, sheet: str | None, sheet_key: str) -> Grid:
+def read_sheet(name: str, content: bytes, sheet: str | None, sheet_remedy: str) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         if content.startswith(b"PK"):
             _check_archive(name, content)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        chosen = _named(workbook, name, sheet) if sheet else _only(workbook, name, sheet_key)
+        chosen = _named(workbook, name, sheet) if sheet else _only(workbook, name, sheet_remedy)
         rows = chosen.to_python(skip_empty_area=False)
     except (
         CalamineError,
@@ -86,7 +86,7 @@ def _named(workbook: "CalamineWorkbook", name: str, typed: str) -> "CalamineShee
     raise InputError(f"{name} has no sheet '{typed}'.{did_you_mean(typed, workbook.sheet_names)}")
 
 
-def _only(workbook: "CalamineWorkbook", name: str, sheet_key: str) -> "CalamineSheet":
+def _only(workbook: "CalamineWorkbook", name: str, sheet_remedy: str) -> "CalamineSheet":
     """The one sheet that could hold a table: the others are empty, or a few lines of notes."""
     sheets = [_load(workbook, name, sheet) for sheet in workbook.sheet_names]
     if not sheets:
@@ -94,7 +94,5 @@ def _only(workbook: "CalamineWorkbook", name: str, sheet_key: str) -> "CalamineS
     tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 10]
     if len(tables) > 1:
         listed = ", ".join(f"'{sheet.name}'" for sheet in tables)
-        raise InputError(
-            f"{name} has several sheets: {listed}. Name the one with the patients in {sheet_key}."
-        )
+        raise InputError(f"{name} has several sheets: {listed}. {sheet_remedy}")
     return max(tables or sheets, key=lambda sheet: sheet.width * sheet.height)
