@@ -16,6 +16,8 @@ from reportgen.data.table import Codes, Column, number_text
 from reportgen.data.words import MISSING, NO, UNKNOWN, YES, fold_level
 from reportgen.study.section import Label, fold_name
 
+# Anything larger is no measurement, and overflows in a tree's single precision.
+LARGEST_NUMBER = 1e30
 MISSING_CELLS = pa.array(sorted(MISSING))
 
 
@@ -74,9 +76,11 @@ class Cells:
         others = words | (self.states > State.NUMBER)
         texts = np.full(len(words), None)
         texts[others] = [fold_level(text) for text in self.text.filter(others).to_pylist()]
+        is_zero_one = np.isin(self.numbers[self.states == State.NUMBER], (0, 1)).all()
+        is_yes_no = is_zero_one and set(texts[words]) <= YES | NO
         named = np.zeros(len(words), bool)
         for key in map(fold_level, labels):
-            if key in YES | NO and set(texts[words]) <= YES | NO:
+            if is_yes_no and key in YES | NO:
                 named |= np.isin(texts, list(YES if key in YES else NO))
                 named |= (self.states == State.NUMBER) & (self.numbers == (key in YES))
             elif (texts == key).any():
@@ -99,7 +103,7 @@ def read_cells(column: Column, notation: Notation) -> Cells:
     written = ~missing & np.isnan(numbers)
     reading = read_numbers(trimmed.filter(written), notation)
     numbers[written], states[written] = reading.numbers, reading.states
-    states[~np.isfinite(numbers) & (states >= State.NUMBER)] = State.TEXT
+    states[~(np.abs(numbers) < LARGEST_NUMBER) & (states >= State.NUMBER)] = State.TEXT
     cells = Cells(
         column.name,
         column.codes,

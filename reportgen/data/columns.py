@@ -14,7 +14,7 @@ from reportgen.errors import InputError
 from reportgen.study import Study
 from reportgen.study.table import FeatureOptions
 
-NO_OPTIONS = FeatureOptions()
+NO_OPTIONS = FeatureOptions.model_validate({})
 
 
 class TableReader:

@@ -73,11 +73,11 @@ def grid_columns(grid: Grid, options: TableOptions) -> tuple[Column, ...]:
     _check_widths(grid, header, body, grid.widths[header] + shift)
     headers = ([""] * shift + grid.row(header))[: grid.filled.shape[1]]
     unit_cells = [""] * shift + grid.row(units) if units else [""] * len(headers)
-    used = grid.filled[body].any(axis=0)
+    used = set(np.flatnonzero(grid.filled[body].any(axis=0)).tolist())
     return tuple(
         grid.column(name, position, body, _unit(unit_cells[position]))
         for position, name in enumerate(column_names(headers, grid.name, options))
-        if used[position] or headers[position]
+        if position in used or headers[position]
     )
 
 

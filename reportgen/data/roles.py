@@ -63,7 +63,7 @@ def find_id_column(columns: Columns, study: Study) -> str | None:
     if study.patient_id:
         return study.patient_id
     # Ignoring an id as a predictor does not stop its rows from being one patient's.
-    taken = {study.outcome.column, study.site, study.date}
+    taken = (study.site, study.date)
     ranks = {}
     for name in columns.names:
         evidence = patient_evidence(name)

@@ -12,10 +12,10 @@ from reportgen.results.review import Suspicion
 from reportgen.study import Study
 
 FOLLOW_UP = re.compile(
-    r"\b(follow ?up|fu|discharge\w*|disch|death|dead|died|deceased|mortality|surv|survival|survived"
-    r"|outcome|readmi\w+|relapse\w*|recurrence|post ?op\w*|[a-z]?los|length of stay|time in hospital"
-    r"|time to|days to|censor\w*|charges|total costs?|autopsy|vital status)"
-    r"\b|^(d |fu ?|os )?time$"
+    r"\b(follow ?up|fu|discharge\w*|disch|death|dead|died|deceased|mortality|surv|survival"
+    r"|survived|outcome|readmi\w+|relapse\w*|recurrence|post ?op\w*|[a-z]?los|length of stay"
+    r"|time in hospital|time to|days to|censor\w*|charges|total costs?|autopsy|vital status)\b"
+    r"|^(d |os )?time$"
 )
 EARLIER = re.compile(r"\b(prior|previous|prev|past|history|hx|family|baseline|pre)\b")
 # Measures that are above zero in anyone alive, in whatever unit.

@@ -44,6 +44,8 @@ def read_statistical(
     read = getattr(pyreadstat, f"read_{kind}")
     keys = {"encoding": options.encoding} if options.encoding and kind != "por" else {}
     with _refusing_damage(name, PROGRAMS[kind]):
+        if kind == "xport" and len(content) % 80:
+            raise EOFError("A transport file is whole 80-byte records, and states no row count.")
         _, about = read(io.BytesIO(content), metadataonly=True, **keys)
         check_shape(name, about.number_rows or 0, about.number_columns)
         frame, about = read(io.BytesIO(content), **keys)

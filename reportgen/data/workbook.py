@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from reportgen.data.frames import cell_number, cell_text
 from reportgen.data.grid import Grid
-from reportgen.data.limits import check_shape, check_size
+from reportgen.data.limits import check_sheet, check_size
 from reportgen.errors import InputError, did_you_mean
 from reportgen.study.section import fold_name
 
@@ -69,13 +69,13 @@ def _check_extent(name: str, archive: zipfile.ZipFile, member: str) -> None:
             letters = max({letters for letters, _ in found}, key=lambda one: (len(one), one))
             number = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
             rows, columns = max(rows, int(found[-1][1])), max(columns, number)
-            check_shape(name, rows - 1, columns)
+            check_sheet(name, rows, columns)
 
 
 def _load(workbook: "CalamineWorkbook", name: str, sheet: str) -> "CalamineSheet":
     loaded = workbook.get_sheet_by_name(sheet, load_merged_cells=False)
     last_row, last_column = loaded.end or (0, 0)
-    check_shape(name, last_row, last_column + 1)
+    check_sheet(name, last_row + 1, last_column + 1)
     return loaded
 
 

@@ -123,6 +123,11 @@ def test_study_keys_answer_suspicions(column):
     assert (np.isnan(values).sum(), review.suspicions) == (2, ())
 
 
+def test_a_word_listed_as_missing_leaves_zeros_alone(column):
+    _, values, _ = column(["no", 0, 1, 2], features={"extra": {"missing": ["no"]}})
+    np.testing.assert_equal(values[:4], [np.nan, 0, 1, 2])
+
+
 def test_counts_that_start_at_zero_are_not_suspected(column):
     assert column([0, 0, 0, *range(27, 0, -1)])[2].suspicions == ()
 

@@ -77,7 +77,7 @@ def test_other_formats_give_the_clean_figures(read, clinic, tmp_path, suffix):
     assert_same(read(path), read(clinic))
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "dta", "sav"])
+@pytest.mark.parametrize("suffix", WRITERS)
 def test_truncated_files_are_refused(read, clinic, tmp_path, suffix):
     WRITERS[suffix](clinic, path := tmp_path / f"table.{suffix}")
     path.write_bytes(path.read_bytes()[:-900])

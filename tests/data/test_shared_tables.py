@@ -42,7 +42,7 @@ def test_the_diabetes_table_has_codes_and_recurring_patients(read):
     assert (cohort.outcome.sum(), cohort.review.earlier_oversampling) == (11357, None)
 
 
-@pytest.mark.parametrize("column", ["gender", "redcap_event_name", "analytical_data_complete"])
+@pytest.mark.parametrize("column", ["gender", "record_id", "analytical_data_complete"])
 def test_the_redcap_export_is_too_small(read, column):
     with pytest.raises(InputError, match="too small to model"):
         read(SHARED / "redcap_Example1_DATA.csv", outcome={"column": column})
