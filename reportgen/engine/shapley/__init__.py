@@ -1,0 +1,1 @@
+"""Interventional Shapley values, in units of risk, for each original column."""

@@ -1,0 +1,143 @@
+"""Runs tasks in this process, in local processes or on a Dask cluster.
+
+A task is `function(bench, *arguments)`. The bench, which holds the table, goes to each worker once.
+"""
+
+import multiprocessing
+import signal
+import sys
+import uuid
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from typing import Any, Protocol
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+from reportgen.errors import InputError
+
+_benches: dict[str, Any] = {}
+
+
+class Pending(Protocol):
+    def result(self) -> Any: ...
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def single_threaded() -> Any:
+    """Threads within a fit would compete with the workers, and change the rounding."""
+    return _thread_pools().limit(limits=1)
+
+
+def _call(key: str, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    with single_threaded():
+        return function(_benches[key], *arguments)
+
+
+def _start_worker(key: str, bench: Any) -> None:
+    # The parent alone answers Ctrl-C, and then stops the workers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _benches[key] = bench
+
+
+class _Later:
+    """Runs in this process, when its result is asked for."""
+
+    def __init__(self, *call: Any) -> None:
+        self._call = call
+
+    def result(self) -> Any:
+        return _call(*self._call)
+
+
+class Workers:
+    def __init__(
+        self, bench: Any, jobs: int | None, scheduler: str | None = None, forks: bool = False
+    ) -> None:
+        self._key, self._forks = f"reportgen-{uuid.uuid4().hex}", forks
+        self.count = jobs or joblib.cpu_count()
+        self._pool: Any = None
+        self._client = _connect(scheduler, self._key, bench) if scheduler else None
+        _benches[self._key] = bench
+        if self._client:
+            self.count = max(sum(self._client.nthreads().values()), 1)
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Pending:
+        if self._client:
+            return self._client.submit(_call, self._key, function, _Opaque(arguments), pure=False)
+        if self.count == 1:
+            return _Later(self._key, function, arguments)
+        self._pool = self._pool or self._start_pool()
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return self._pool.submit(_call, self._key, function, arguments)
+
+    def _start_pool(self) -> Any:
+        start = {"initializer": _start_worker, "initargs": (self._key, _benches[self._key])}
+        # A fork saves each worker two seconds of imports. It is sound on Linux for the built-in
+        # models, which we keep to one thread; a user's estimator may start threads of its own.
+        if self._forks and sys.platform == "linux":
+            context = multiprocessing.get_context("fork")
+            return ProcessPoolExecutor(self.count, context, **start)  # type: ignore[call-overload]
+        from joblib.externals import loky
+
+        return loky.ProcessPoolExecutor(self.count, **start)
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        del _benches[self._key]
+        if self._client:
+            self._client.unregister_worker_plugin(self._key)
+            self._client.close()
+        elif isinstance(self._pool, ProcessPoolExecutor):
+            for process in list(self._pool._processes.values()):
+                process.kill()
+            self._pool.shutdown(cancel_futures=True)
+        elif self._pool:
+            self._pool.shutdown(kill_workers=True)
+
+
+class _Opaque(tuple[Any, ...]):
+    """Arguments that Dask passes on whole, rather than searching them for tasks."""
+
+    __slots__ = ()
+
+
+def _connect(address: str, key: str, bench: Any) -> Any:
+    try:
+        from distributed import Client, WorkerPlugin
+    except ImportError as error:
+        raise InputError(
+            "--scheduler needs Dask. In reportgen's folder, run: pip install '.[dask]'"
+        ) from error
+
+    class ShareBench(WorkerPlugin):
+        """The scheduler hands this to every worker, those that join later too."""
+
+        def setup(self, worker: Any) -> None:
+            from reportgen.engine import workers
+
+            workers._benches[key] = bench
+
+        def teardown(self, worker: Any) -> None:
+            from reportgen.engine import workers
+
+            workers._benches.pop(key, None)
+
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+        client.wait_for_workers(1, timeout=30)
+        client.register_plugin(ShareBench(), name=key)
+    except (OSError, ValueError, TypeError, ImportError) as error:
+        raise InputError(
+            f"Cannot use the Dask cluster at {address} ({error}). Check the address, and that it "
+            "has workers with this version of reportgen installed."
+        ) from error
+    return client

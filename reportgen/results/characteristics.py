@@ -1,0 +1,33 @@
+"""The scored patients by outcome, and their missing values."""
+
+from reportgen.results.base import Result
+
+
+class Quartiles(Result):
+    lower: float
+    median: float
+    upper: float
+
+
+class Counts(Result):
+    """By outcome. None is a withheld count."""
+
+    events: int | None
+    others: int | None
+
+
+class LevelCounts(Counts):
+    level: str
+
+
+class Characteristic(Result):
+    name: str
+    among_events: Quartiles | None = None
+    among_others: Quartiles | None = None
+    levels: tuple[LevelCounts, ...] = ()
+    missing: Counts
+    missing_depends_on_outcome: bool
+
+
+class Characteristics(Result):
+    features: tuple[Characteristic, ...]
