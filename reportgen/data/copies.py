@@ -9,6 +9,7 @@ from reportgen.data.cohort import Flags, Floats, Integers
 
 # A match is a copy when another patient would be this unlikely to match the row.
 CHANCE = 0.001
+TABLE_CHANCE = 0.01
 COLUMNS_WEIGHED = 40
 ROWS_SAMPLED = 3000
 FEWEST_COPIES = 10
@@ -17,6 +18,7 @@ FEWEST_COPIES = 10
 @dataclass(frozen=True)
 class Copies:
     original: Integers  # for each row, the first row that it is a copy of, or itself
+    certain: Integers  # the same, for the copies that are sure enough to raise an alarm
     count: int
     oversampled: bool
 
@@ -27,8 +29,9 @@ def find_copies(values: Floats, outcome: Flags, in_second: Flags) -> Copies:
     pattern = pd.factorize(alike * 2 + outcome)[0]
     firsts = np.unique(pattern, return_index=True)[1]
     if len(firsts) == len(rows):
-        return Copies(rows, 0, False)
-    telling = _is_telling(values, firsts) & ~_chance_is_evident(alike, firsts)
+        return Copies(rows, rows, 0, False)
+    surprise = _row_surprise(values, firsts) * ~_chance_is_evident(alike, firsts)
+    telling = surprise > np.log(len(rows) / CHANCE)
     together = telling[pattern]
     oversampled = False
     for table in (~in_second, in_second):
@@ -37,7 +40,12 @@ def find_copies(values: Floats, outcome: Flags, in_second: Flags) -> Copies:
             together |= table & (outcome == copied)
             oversampled = True
     original = np.where(together, firsts[pattern], rows)
-    return Copies(original, int((original != rows).sum()), oversampled)
+    count = int((original != rows).sum())
+    if count >= max(FEWEST_COPIES, 0.02 * len(rows)):
+        return Copies(original, original, count, oversampled)
+    # Among many rows a few unlikely matches are expected, so each must be unlikelier still.
+    is_certain = (surprise > np.log(len(rows) ** 2 / TABLE_CHANCE))[pattern]
+    return Copies(original, np.where(is_certain, original, rows), count, oversampled)
 
 
 def _patterns(values: Floats) -> Integers:
@@ -57,8 +65,8 @@ def _chance_is_evident(alike: Integers, firsts: Integers) -> np.bool_:
     return mixed.sum() > max(3, 0.2 * (np.bincount(alike) > 1).sum())
 
 
-def _is_telling(values: Floats, firsts: Integers) -> Flags:
-    """For each distinct row, whether it says too much for another patient to match it.
+def _row_surprise(values: Floats, firsts: Integers) -> Floats:
+    """For each distinct row, minus the log of the chance that another patient matches it.
 
     Each column is weighed given the earlier column that best predicts it, so that an age and
     its band, or an answer and its follow-up question, do not count twice.
@@ -73,7 +81,7 @@ def _is_telling(values: Floats, firsts: Integers) -> Flags:
         # A column with a value for nearly every row would seem to predict all the others.
         if codes.max() < len(firsts) / 4:
             parents.append(codes)
-    return surprise > np.log(len(values) / CHANCE)
+    return surprise
 
 
 def _richest_columns(values: Floats) -> Integers:

@@ -76,7 +76,7 @@ def load_cohort(
         patient_column_guessed=is_guessed,
         copied_rows=copies.count,
         earlier_oversampling=_oversampling(copies, variables, outcome, columns.in_second),
-        rows_in_both_tables=rows_in_both(columns.in_second, patient, copies.original),
+        rows_in_both_tables=rows_in_both(columns.in_second, patient, copies.certain),
     )
     return Cohort(
         study=study,
