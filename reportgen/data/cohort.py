@@ -45,6 +45,7 @@ class Cohort:
     values: Floats  # rows × features; NaN is missing
     outcome: Flags
     positive_labels: tuple[str, ...]
+    negative_labels: tuple[str, ...]
     patient: Integers  # 0, 1, ...: equal for the rows of one patient
     cluster: Integers  # 0, 1, ...: equal for rows that no split may part (a patient's, or copies)
     in_second_table: Flags

@@ -59,7 +59,7 @@ def load_cohort(
     sources = keep_usable_rows(columns, study)
     id_column = find_id_column(columns, study)
     check_enough_patients(columns, study, id_column)
-    outcome, positive_labels = read_events(columns, study)
+    outcome, positive_labels, negative_labels = read_events(columns, study)
     roles = assign_roles(columns, study, inputs)
     variables, repairs, values = read_predictors(columns, roles.predictors, inputs is not None)
     risks = read_risks(columns.cells(study.model.risk_column)) if study.model.risk_column else None
@@ -85,6 +85,7 @@ def load_cohort(
         values=values,
         outcome=outcome,
         positive_labels=positive_labels,
+        negative_labels=negative_labels,
         patient=patient,
         cluster=linked(patient, copies.original),
         in_second_table=columns.in_second,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,15 @@ def without_unknown(cells: Cells, positive: Sequence[Label]) -> Cells:
     return cells.without(unknown)
 
 
-def read_outcome(cells: Cells, positive: Sequence[Label]) -> tuple[Flags, tuple[str, ...]]:
-    """Which rows are positive, and the positive labels as the table has them."""
+class Events(NamedTuple):
+    """Which rows are positive, and the labels of each side as the table has them."""
+
+    rows: Flags
+    positive_labels: tuple[str, ...]
+    negative_labels: tuple[str, ...]
+
+
+def read_outcome(cells: Cells, positive: Sequence[Label]) -> Events:
     labels = _labels(cells)
     counts: Counter[str] = Counter()
     for label, count in zip(labels[cells.present], cells.counts[cells.present], strict=True):
@@ -43,7 +51,8 @@ def read_outcome(cells: Cells, positive: Sequence[Label]) -> tuple[Flags, tuple[
             f"Every label of '{cells.name}' is given as positive, which leaves one class. "
             f"Leave some out of --positive. The labels are {_listing(counts)}."
         )
-    return events, tuple(sorted(set(labels[chosen & cells.present])))
+    sides = (tuple(sorted(set(labels[side & cells.present]))) for side in (chosen, ~chosen))
+    return Events(events, *sides)
 
 
 def read_risks(cells: Cells) -> Floats:

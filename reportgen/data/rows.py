@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from reportgen.data.cohort import Flags
 from reportgen.data.columns import Columns
 from reportgen.data.identity import id_codes
-from reportgen.data.outcome import read_outcome, read_risks, without_unknown
+from reportgen.data.outcome import Events, read_outcome, read_risks, without_unknown
 from reportgen.errors import InputError
 from reportgen.results.base import SMALLEST_SHOWN
 from reportgen.results.review import Source
@@ -51,13 +50,13 @@ def check_enough_patients(columns: Columns, study: Study, id_column: str | None)
         )
 
 
-def read_events(columns: Columns, study: Study) -> tuple[Flags, tuple[str, ...]]:
+def read_events(columns: Columns, study: Study) -> Events:
     name = study.outcome.column
-    events, positive_labels = read_outcome(columns.cells(name), study.outcome.positive)
+    events = read_outcome(columns.cells(name), study.outcome.positive)
     for table, rows in columns.by_table():
-        if events[rows].all() or not events[rows].any():
+        if events.rows[rows].all() or not events.rows[rows].any():
             raise InputError(
                 f"In {table.name}, the outcome '{name}' has only one class, or no values. Check "
                 "that both tables write the outcome with the same labels."
             )
-    return events, positive_labels
+    return events

@@ -28,10 +28,19 @@ from reportgen.engine.goals import check_goals
 from reportgen.engine.samplers import CannotFit
 from reportgen.findings.verdict import conclude
 from reportgen.results.base import Skipped
-from reportgen.results.dossier import Measurements, Results
+from reportgen.results.dossier import OPTIONAL_SECTIONS, Measurements, Results
 from reportgen.study.file import map_paths
 
 LONG_RUN_SECONDS = 20
+WITHOUT_RANKING = {
+    "comparators",
+    "learning_curve",
+    "curves",
+    "subgroups",
+    "sites",
+    "characteristics",
+    "shift",
+}
 
 
 def _analyses(requested: Collection[str]) -> dict[str, Callable[[Fits], Any]]:
@@ -52,6 +61,11 @@ def _analyses(requested: Collection[str]) -> dict[str, Callable[[Fits], Any]]:
         "characteristics": describe_patients,
         "shift": compare_populations,
     }
+
+
+def needs_ranking(only: Collection[str] | None) -> bool:
+    """Whether any of these analyses uses the main model's Shapley values."""
+    return only is None or not set(only) & set(OPTIONAL_SECTIONS) <= WITHOUT_RANKING
 
 
 def analyse(fits: Fits, only: Collection[str] | None) -> Results:

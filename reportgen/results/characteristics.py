@@ -15,6 +15,14 @@ class Counts(Result):
     events: int | None
     others: int | None
 
+    @property
+    def is_zero(self) -> bool:
+        return self.events == self.others == 0
+
+    @property
+    def shown(self) -> int:
+        return (self.events or 0) + (self.others or 0)
+
 
 class LevelCounts(Counts):
     level: str

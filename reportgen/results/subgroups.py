@@ -34,7 +34,7 @@ class Breakdown(Result):
 
 class Absence(Result):
     kind: Literal["outside_range", "one_level", "not_examined"]
-    label: str
+    column: str  # or, where none was examined, the topic
     low: float | None = None
     high: float | None = None
     percentile: int | None = None

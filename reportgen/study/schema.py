@@ -133,6 +133,7 @@ class Explanations(Section):
 class Group(Section):
     features: tuple[str, ...] = Field(min_length=1)
     label: str | None = None
+    phrase: str | None = None
     cost: float | None = Field(None, ge=0)
 
 

@@ -21,6 +21,7 @@ class TableOptions(Section):
 
 class FeatureOptions(Section):
     label: str | None = None
+    phrase: str | None = None  # the label as it reads within a sentence
     unit: str | None = None
     kind: Kind | None = None
     missing: tuple[Label, ...] = ()

@@ -139,13 +139,13 @@ def _absences(fits: Fits) -> Iterator[Absence]:
         if feature.levels:
             levels = shown_levels(feature, values, MOST_LEVELS_SHOWN)
             if len(used := [name for name, rows in levels if rows.any()]) == 1:
-                yield Absence(kind="one_level", label=feature.label, level=used[0])
+                yield Absence(kind="one_level", column=feature.name, level=used[0])
         elif edge := safe_percentile(len(present)):
             low, high = map(rounded, np.percentile(present, [edge, 100 - edge]), (2, 2))
             yield Absence(
-                kind="outside_range", label=feature.label, low=low, high=high, percentile=edge
+                kind="outside_range", column=feature.name, low=low, high=high, percentile=edge
             )
     examined = " ".join(f"{v.feature.name} {v.feature.label}" for v in fits.cohort.subgroups)
     for topic, pattern in EXPECTED.items():
         if not re.search(pattern, examined.replace("_", " "), re.IGNORECASE):
-            yield Absence(kind="not_examined", label=topic)
+            yield Absence(kind="not_examined", column=topic)

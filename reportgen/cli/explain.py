@@ -1,0 +1,3 @@
+import click
+
+explain = click.Command("explain")

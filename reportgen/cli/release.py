@@ -1,0 +1,3 @@
+import click
+
+check, send, verify = click.Command("check"), click.Command("send"), click.Command("verify")

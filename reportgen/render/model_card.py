@@ -1,0 +1,7 @@
+"""The dossier as a model card, in Markdown."""
+
+from reportgen.render.wording import Wording
+
+
+def model_card(wording: Wording) -> str:
+    return f"Dossier {wording.id}\n"

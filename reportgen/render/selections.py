@@ -1,0 +1,74 @@
+"""What the templates pick out of the results, where Jinja would be clumsy."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from reportgen.render.crowd import Crowd
+from reportgen.render.labels import Labels
+from reportgen.results.dossier import Results
+from reportgen.results.findings import Finding
+from reportgen.results.subsets import Subsets
+
+Item = TypeVar("Item")
+FIRST_PAGE_FINDINGS = 3
+LONGEST_WORD = 24
+# The study's sections that decide the figures, and that no other table of the report shows.
+RESOLVED = ("outcome", "table", "model", "validation", "ladder", "resampling", "subsets", "shapley")
+
+
+def first_page_findings(results: Results) -> list[Finding]:
+    """Failures, then warnings, but nothing that page 1 has already said."""
+    said = {"goals_missed", "threshold_not_clinical"}
+    if results.verdict.code != "too_little_evidence":
+        said |= set(results.verdict.because[:1])
+    raised = [f for f in results.findings if f.status in ("fail", "warn") and f.code not in said]
+    return sorted(raised, key=lambda finding: finding.status != "fail")[:FIRST_PAGE_FINDINGS]
+
+
+def spread(items: Sequence[Item], most: int) -> list[Item]:
+    """At most this many, evenly spaced, with the first and the last."""
+    if len(items) <= most:
+        return list(items)
+    return [items[round(step * (len(items) - 1) / (most - 1))] for step in range(most)]
+
+
+def has_long_words(results: Results) -> bool:
+    """Whether any of the user's names could push a table off the page."""
+    texts = [results.study.model_dump_json(exclude_defaults=True, indent=0)]
+    texts += [text for f in results.cohort.features for text in (f.name, f.label, *f.levels)]
+    texts += [column.column for column in results.cohort.review.left_out]
+    return any(
+        len(word) > LONGEST_WORD
+        for text in texts
+        for word in text.split()
+        if "." not in word[-7:-2]
+    )
+
+
+def resolved_study(results: Results) -> dict[str, str]:
+    def plain(value: Any) -> str:
+        if isinstance(value, dict):
+            pairs = ((key, item) for key, item in value.items() if item not in (None, [], {}))
+            return "; ".join(f"{key} = {plain(item)}" for key, item in pairs)
+        if isinstance(value, list):
+            return ", ".join(map(plain, value))
+        return str(value).lower() if isinstance(value, bool) else str(value)
+
+    stored = results.study.model_dump(mode="json")
+    return {section: text for section in RESOLVED if (text := plain(stored[section]))}
+
+
+def explorer_data(subsets: Subsets, crowd: Crowd, labels: Labels) -> dict[str, Any]:
+    """Each combination under a key such as `0110`, with one digit for each test."""
+    features: dict[str, int] = {}
+    combinations = {}
+    for row in subsets.combinations:
+        counts = crowd.outcomes(row.performance)
+        beats_chance = row.performance.auroc.above(0.5)
+        key = "".join("01"[test.name in row.groups] for test in subsets.tests)
+        combinations[key] = [
+            *(str(tally.figure) for tally in (counts.found, counts.missed, counts.false_alarms)),
+            (row.goals or "skipped") if beats_chance or row.goals == "not_met" else "fail",
+            [features.setdefault(name, len(features)) for name in row.top_features],
+        ]
+    return {"combinations": combinations, "texts": [labels.label(name) for name in features]}
