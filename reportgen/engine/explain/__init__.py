@@ -1,0 +1,1 @@
+"""The machinery behind explanations of the model and of single predictions."""

@@ -1,0 +1,37 @@
+"""Shapley values that respect the dependence between features, beside the ordinary ones."""
+
+from reportgen.results.base import Estimate, Result
+
+# A generated row is implausible if it lies further from the data than this share of real rows.
+PLAUSIBLE_SHARE = 0.95
+
+
+class DependentFeature(Result):
+    name: str
+    # Mean absolute Shapley values, in units of risk.
+    independent: float
+    conditional: float
+    independent_rank: int
+    conditional_rank: int
+    # Conditional less independent. None for a feature that was treated as independent.
+    change: Estimate | None
+    rank_depends: bool
+
+
+class Dependence(Result):
+    features: tuple[DependentFeature, ...]  # by conditional value, largest first
+    implausible: Estimate  # the share of ordinary SHAP's generated rows
+    explained_rows: int
+    background_rows: int
+    reference_rows: int
+    neighbours: int
+    orders: int
+    effective_background: float  # the median effective sample size of the weights
+
+    @property
+    def conditioned(self) -> tuple[DependentFeature, ...]:
+        return tuple(feature for feature in self.features if feature.change)
+
+    @property
+    def moved(self) -> tuple[DependentFeature, ...]:
+        return tuple(feature for feature in self.features if feature.rank_depends)
