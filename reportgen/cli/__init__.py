@@ -1,5 +1,7 @@
 """The command line. Heavy imports wait inside the commands, so that `--help` is instant."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -38,3 +40,7 @@ def main() -> None:
 
     Exit status: 0 done, 1 a check or verification failed, 2 bad input.
     """
+    # Imports and page layout make millions of objects that live to the end. Looking through them
+    # for garbage, then and at exit, would take a sixth of a small run.
+    gc.set_threshold(200_000, 20, 100)
+    atexit.register(gc.freeze)

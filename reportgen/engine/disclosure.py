@@ -114,15 +114,15 @@ def _breakdown(breakdown: Breakdown) -> Breakdown:
     for group, shown in zip(breakdown.groups, zip(events, others, strict=True), strict=True):
         # At full precision, an interval would give away the count behind it.
         performance = group.performance and {
-            metric: _coarse(estimate) for metric, estimate in group.performance.items()
+            metric: coarse(estimate) for metric, estimate in group.performance.items()
         }
         counts = dict(zip(("events", "others"), shown, strict=True))
         groups.append(group.model_copy(update={**counts, "performance": performance}))
-    gaps = tuple(g.model_copy(update={"difference": _coarse(g.difference)}) for g in breakdown.gaps)
+    gaps = tuple(g.model_copy(update={"difference": coarse(g.difference)}) for g in breakdown.gaps)
     return breakdown.model_copy(update={"groups": tuple(groups), "gaps": gaps})
 
 
-def _coarse(estimate: Estimate) -> Estimate:
+def coarse(estimate: Estimate) -> Estimate:
     numbers = estimate.model_dump(exclude={"reason"}, exclude_none=True)
     return estimate.model_copy(update={key: round(n, 2) + 0.0 for key, n in numbers.items()})
 

@@ -10,6 +10,10 @@ from reportgen.engine.analyses.characteristics import describe_patients
 from reportgen.engine.analyses.cohort import summarise_cohort
 from reportgen.engine.analyses.comparators import compare_rivals
 from reportgen.engine.analyses.curves import trace_curves
+from reportgen.engine.analyses.dependence import weigh_dependence
+from reportgen.engine.analyses.effects import trace_effects
+from reportgen.engine.analyses.examples import compose_examples
+from reportgen.engine.analyses.explanation_quality import grade_explanations
 from reportgen.engine.analyses.ladder import climb_ladder
 from reportgen.engine.analyses.learning_curve import trace_learning
 from reportgen.engine.analyses.pathway import follow_pathway
@@ -21,6 +25,8 @@ from reportgen.engine.analyses.settings import refit_settings
 from reportgen.engine.analyses.shift import compare_populations
 from reportgen.engine.analyses.subgroups import compare_sites, compare_subgroups
 from reportgen.engine.analyses.subsets import count_combinations, sweep_subsets
+from reportgen.engine.analyses.surrogate import grow_surrogate
+from reportgen.engine.analyses.uncertainty import measure_uncertainty
 from reportgen.engine.analyses.workflow import describe_workflow
 from reportgen.engine.disclosure import disclose
 from reportgen.engine.fits import Fits
@@ -55,6 +61,14 @@ def _analyses(requested: Collection[str]) -> dict[str, Callable[[Fits], Any]]:
         "comparators": compare_rivals,
         "learning_curve": trace_learning,
         "blanks": leave_blank,
+        "effects": trace_effects,
+        "surrogate": grow_surrogate,
+        "dependence": weigh_dependence,
+        "uncertainty": measure_uncertainty,
+        "examples": compose_examples,
+        "explanation_quality": partial(
+            grade_explanations, requested="explanation_quality" in requested
+        ),
         "curves": trace_curves,
         "subgroups": compare_subgroups,
         "sites": compare_sites,

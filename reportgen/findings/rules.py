@@ -14,6 +14,7 @@ from reportgen.results.sample_size import FEWEST_TO_VALIDATE
 from reportgen.results.settings import Settings
 from reportgen.results.shift import LARGE_SHIFT, Shift
 from reportgen.results.subgroups import Breakdown, Subgroups
+from reportgen.results.uncertainty import UNSTABLE_SHARE, Noise, Refits, Uncertainty
 
 # Calibration that is shown to be off counts once the estimate is beyond these, and fails once
 # the whole interval is.
@@ -161,6 +162,17 @@ def sampler_breaks_expectation(results: Measurements) -> Outcome:
     return flag("warn", [f.name for f in samplers if f.ranking and _broken(results, f.ranking)])
 
 
+def unstable_decisions(results: Measurements) -> Outcome:
+    uncertainty, movements = need(results.uncertainty, Uncertainty), {}
+    if isinstance(uncertainty.refits, Refits):
+        movements["refits"] = uncertainty.refits.movement
+    if isinstance(uncertainty.noise, Noise):
+        movements["noise"] = uncertainty.noise.together
+    if not movements:
+        raise NotApplicable("The model cannot be rebuilt, and no measurement error could be tried.")
+    return flag("warn", (name for name, m in movements.items() if m.flips.above(UNSTABLE_SHARE)))
+
+
 def population_shift(results: Measurements) -> Outcome:
     shift = need(results.shift, Shift)
     moved = [
@@ -210,6 +222,7 @@ RULES = (
     subgroup_gap,
     broken_expectation,
     population_shift,
+    unstable_decisions,
     doubtful_values,
     threshold_not_clinical,
     timing_unconfirmed,

@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment
 
-from reportgen.render.charts.svg import Drawing
+from reportgen.render.drawing import Drawing
 from reportgen.render.fonts import font_faces
 from reportgen.render.wording import CONTROL_CHARACTERS
 
@@ -15,7 +15,7 @@ FONT_SLOT = "/*fonts*/"
 def fill_page(
     environment: Environment,
     template: str,
-    drawings: Mapping[str, Drawing],
+    drawings: Mapping[str, Drawing | None],
     for_print: bool,
     **values: Any,
 ) -> str:

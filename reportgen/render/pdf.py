@@ -4,9 +4,12 @@ import contextlib
 import datetime
 import io
 import sys
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property
 from typing import Any
+from xml.etree import ElementTree
 
+from reportgen.render.drawing import Drawing
 from reportgen.render.fonts import FACES, FAMILY
 
 PANGO_COMMANDS = {
@@ -45,9 +48,32 @@ def _fonts() -> tuple[Any, Any]:
     return configuration, weasyprint.CSS(string=faces, font_config=configuration)
 
 
+class _LateChart:
+    """Stands in WeasyPrint's cache of images for a chart that may still be being drawn."""
+
+    def __init__(self, wait_for: Callable[[], Drawing]) -> None:
+        self._wait_for = wait_for
+
+    @cached_property
+    def _image(self) -> Any:
+        weasyprint, tree = load_weasyprint(), ElementTree.fromstring(self._wait_for().svg("", True))
+        context = weasyprint.layout.LayoutContext(None, lambda: None, _fonts()[0], None, None)
+        return weasyprint.images.SVGImage(tree, None, None, context)
+
+    def get_intrinsic_size(self, *arguments: Any) -> Any:
+        return self._image.get_intrinsic_size(*arguments)
+
+    def draw(self, *arguments: Any) -> None:
+        self._image.draw(*arguments)
+
+
 def make_pdf(
-    html: str, created: datetime.datetime, attachments: dict[str, bytes] | None = None
+    html: str,
+    created: datetime.datetime,
+    attachments: Mapping[str, bytes] | None = None,
+    charts: Mapping[str, Callable[..., Drawing]] | None = None,
 ) -> bytes:
+    """`charts` are those that the page refers to as images at `chart:NAME`."""
     weasyprint, (configuration, faces) = load_weasyprint(), _fonts()
     fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
     attached = [
@@ -62,5 +88,9 @@ def make_pdf(
         for name, content in (attachments or {}).items()
     ]
     return weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(
-        stylesheets=[faces], font_config=configuration, pdf_variant="pdf/a-3a", attachments=attached
+        stylesheets=[faces],
+        font_config=configuration,
+        pdf_variant="pdf/a-3a",
+        attachments=attached,
+        cache={f"chart:{name}": _LateChart(draw) for name, draw in (charts or {}).items()},
     )

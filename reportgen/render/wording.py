@@ -60,7 +60,7 @@ def upper_first(text: str) -> str:
 
 
 class KeepLineEndSpaces(Extension):
-    """A line of prose that ends in a tag keeps its line end, or two sentences would run together."""
+    """Prose that ends in a tag keeps its line end, or two sentences would run together."""
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         def keep(line: re.Match[str]) -> str:
@@ -96,7 +96,7 @@ def base_environment(overrides: Path | None = None) -> ImmutableSandboxedEnviron
 
 class Wording:
     def __init__(self, results: Results, overrides: Path | None = None) -> None:
-        self.results, self.labels = results, Labels(results)
+        self.results, self.overrides, self.labels = results, overrides, Labels(results)
         self.crowd, self.id = Crowd.like(results.cohort), dossier_id(results)
         self.environment = environment = base_environment(overrides)
         labels, study = self.labels, results.study

@@ -6,6 +6,10 @@ from reportgen.results.characteristics import Characteristics
 from reportgen.results.cohort import CohortSummary
 from reportgen.results.comparators import Comparators
 from reportgen.results.curves import Curves
+from reportgen.results.dependence import Dependence
+from reportgen.results.effects import Effects
+from reportgen.results.examples import Examples
+from reportgen.results.explanation_quality import ExplanationQuality
 from reportgen.results.findings import Finding, Verdict
 from reportgen.results.ladder import Ladder
 from reportgen.results.learning_curve import LearningCurve
@@ -19,6 +23,8 @@ from reportgen.results.settings import Settings
 from reportgen.results.shift import Shift
 from reportgen.results.subgroups import Breakdown, Subgroups
 from reportgen.results.subsets import Subsets
+from reportgen.results.surrogate import Surrogate
+from reportgen.results.uncertainty import Uncertainty
 from reportgen.results.workflow import Workflow
 from reportgen.study import Study
 
@@ -51,6 +57,12 @@ class Measurements(Result):
     blanks: Blanks | Skipped | None = None
     subsets: Subsets | Skipped | None = None
     pathway: Pathway | Skipped | None = None
+    effects: Effects | Skipped | None = None
+    surrogate: Surrogate | Skipped | None = None
+    dependence: Dependence | Skipped | None = None
+    uncertainty: Uncertainty | Skipped | None = None
+    examples: Examples | Skipped | None = None
+    explanation_quality: ExplanationQuality | Skipped | None = None
 
     @property
     def left_out(self) -> tuple[str, ...]:

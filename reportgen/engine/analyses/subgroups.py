@@ -32,7 +32,7 @@ EXPECTED = {"age": r"\bage", "sex": r"\b(sex|gender)", "ethnicity": r"\b(ethnic|
 
 def compare_subgroups(fits: Fits) -> Subgroups:
     variables = fits.cohort.subgroups
-    groups = [_groups(fits, variable, MOST_LEVELS_SHOWN) for variable in variables]
+    groups = [split_into_groups(fits, variable, MOST_LEVELS_SHOWN) for variable in variables]
     z = critical_z(sum(_comparisons(fits, own) for own in groups))
     return Subgroups(
         breakdowns=tuple(
@@ -45,11 +45,11 @@ def compare_subgroups(fits: Fits) -> Subgroups:
 def compare_sites(fits: Fits) -> Breakdown:
     if fits.cohort.site is None:
         raise CannotFit("The study names no column for the site.")
-    groups = _groups(fits, fits.cohort.site, MOST_SITES_SHOWN)
+    groups = split_into_groups(fits, fits.cohort.site, MOST_SITES_SHOWN)
     return _break_down(fits, fits.cohort.site, groups, critical_z(_comparisons(fits, groups)))
 
 
-def _groups(fits: Fits, variable: Variable, most: int) -> list[tuple[str, Flags]]:
+def split_into_groups(fits: Fits, variable: Variable, most: int) -> list[tuple[str, Flags]]:
     values = variable.values[fits.design.scored]
     blank = np.isnan(values)
     if variable.feature.levels:

@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 
 from reportgen.data.cohort import Flags, Floats, Integers, Variable
-from reportgen.engine.analyses.subgroups import _groups
-from reportgen.engine.disclosure import MOST_LEVELS_SHOWN, _coarse, rounded
+from reportgen.engine.analyses.subgroups import split_into_groups
+from reportgen.engine.disclosure import MOST_LEVELS_SHOWN, coarse, rounded
 from reportgen.engine.explain.noise import remeasured_risks, stated_errors
 from reportgen.engine.explain.probing import BAND, tidy
 from reportgen.engine.explain.referral import trace_referral
@@ -124,7 +124,7 @@ def _kinds(subject: Subject, panel: _Panel, flips: Flags) -> list[PatientKind]:
     groups = [
         (variable.feature, level, rows[panel.chosen])
         for variable in {v.feature.name: v for v in variables}.values()
-        for level, rows in _groups(subject.fits, variable, MOST_LEVELS_SHOWN)
+        for level, rows in split_into_groups(subject.fits, variable, MOST_LEVELS_SHOWN)
         if FEWEST_TO_JUDGE <= rows[panel.chosen].sum() <= len(panel.risk) - FEWEST_TO_JUDGE
     ]
     kinds, ratio, z = [], panel.sample.ratio, critical_z(len(groups))
@@ -136,10 +136,8 @@ def _kinds(subject: Subject, panel: _Panel, flips: Flags) -> list[PatientKind]:
                 label=feature.label,
                 level=level,
                 unit=feature.unit,
-                flips=_coarse(panel.share(flips, rows)),
-                excess=_coarse(
-                    estimate(excess.value, excess.value - margin, excess.value + margin)
-                ),
+                flips=coarse(panel.share(flips, rows)),
+                excess=coarse(estimate(excess.value, excess.value - margin, excess.value + margin)),
             )
         )
     return sorted(kinds, key=lambda kind: (not kind.excess.above(0), -(kind.flips.value or 0)))

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from html import unescape
 from typing import Any
 
-from markupsafe import Markup
-
 from reportgen.render.charts.theme import CONFIG
+from reportgen.render.drawing import Drawing
 from reportgen.render.fonts import FOLDER
 
 TAG = re.compile(r"<(\w+) ([^<>]*?)(/?)>")
@@ -17,29 +15,6 @@ ATTRIBUTE = re.compile(r'([\w:-]+)="([^"]*)"')
 NOISE = ("class", "role", "aria-label", "aria-roledescription", "aria-hidden", "pointer-events")
 LONG_DECIMAL = re.compile(r"(\.\d\d)\d+(?![\de])")
 GEOMETRY = ("d", "transform", "x2", "y2")
-
-
-@dataclass(frozen=True)
-class Drawing:
-    width: str
-    height: str
-    on_screen: str
-    in_print: str
-    values: tuple[str, ...]  # each mark's tip
-
-    def svg(self, description: str, for_print: bool) -> Markup:
-        """`description` is the alt text, and should give the finding."""
-        description = Markup.escape(description).striptags()
-        return Markup(
-            '<svg xmlns="http://www.w3.org/2000/svg" role="img" aria-label="{0}" width="{1}" '
-            'height="{2}" viewBox="0 0 {1} {2}">{3}{4}</svg>'
-        ).format(
-            description,
-            self.width,
-            self.height,
-            Markup("<title>{}</title>").format(description) if for_print else "",
-            Markup(self.in_print if for_print else self.on_screen),
-        )
 
 
 def draw(charts: Mapping[str, Any]) -> dict[str, Drawing]:

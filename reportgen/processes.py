@@ -1,0 +1,47 @@
+"""Starts worker processes that need no `__main__` guard and leave Ctrl-C to their parent."""
+
+import multiprocessing
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
+from typing import Any
+
+
+def _start(prepare: Callable[..., None], *arguments: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    prepare(*arguments)
+
+
+class Pool:
+    """Each worker first runs `prepare(*arguments)`.
+
+    A fork saves a worker seconds of imports, but is sound only on Linux, and only while no library
+    that the worker will use has threads running here. `may_fork` is the caller's word on that.
+    """
+
+    def __init__(
+        self, workers: int, may_fork: bool, prepare: Callable[..., None], *arguments: Any
+    ) -> None:
+        start: dict[str, Any] = {"initializer": _start, "initargs": (prepare, *arguments)}
+        if may_fork and sys.platform == "linux":
+            self._pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), **start)
+        else:
+            from joblib.externals import loky
+
+            self._pool = loky.ProcessPoolExecutor(workers, **start)
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        # Python warns of any fork in a process with threads, such as pyarrow's idle ones.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return self._pool.submit(function, *arguments)
+
+    def close(self) -> None:
+        """Stops the workers at once, whatever they are doing."""
+        if not isinstance(self._pool, ProcessPoolExecutor):
+            self._pool.shutdown(kill_workers=True)
+            return
+        for process in list(self._pool._processes.values()):
+            process.kill()
+        self._pool.shutdown(cancel_futures=True)
