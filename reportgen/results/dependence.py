@@ -25,7 +25,7 @@ class Dependence(Result):
     background_rows: int
     reference_rows: int
     neighbours: int
-    orders: int
+    coalitions: int
     effective_background: float  # the median effective sample size of the weights
 
     @property

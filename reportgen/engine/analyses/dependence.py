@@ -1,11 +1,12 @@
 """Shapley values that are true to the data, beside the ordinary ones."""
 
+from functools import partial
+
 import numpy as np
 
 from reportgen.data.cohort import Floats, Integers
-from reportgen.engine.explain.conditional import Attributions, conditional_shapley
-from reportgen.engine.explain.probing import spread_over, tidy
-from reportgen.engine.explain.space import NEIGHBOURS
+from reportgen.engine.explain.conditional import NEIGHBOURS, reweight_shapley
+from reportgen.engine.explain.probing import risks_of_variants, spread_over, tidy
 from reportgen.engine.explain.subject import Subject, subject_of
 from reportgen.engine.explain.values import association
 from reportgen.engine.fits import Fits
@@ -16,7 +17,7 @@ from reportgen.results.dependence import PLAUSIBLE_SHARE, Dependence, DependentF
 
 # Distances say little in more dimensions, so only this many features are conditioned on.
 MOST_CONDITIONED, LEADERS_FIRST, WEAKEST_STAND_IN = 10, 6, 0.15
-BACKGROUND_ROWS, ORDERS = 100, 4
+BACKGROUND_ROWS = 100
 SMALL_TABLE_ROWS, ROWS_IF_SMALL, ROWS_IF_LARGE = 5000, 50, 150
 # A change of rank is reported for a feature with this share of either total.
 MATTERS = 0.05
@@ -24,26 +25,25 @@ MATTERS = 0.05
 
 def weigh_dependence(fits: Fits) -> Dependence:
     subject = subject_of(fits)
-    if len(subject.features) < 2:
-        raise CannotFit("The model has only one input.")
-    space = subject.space(choose_conditioned(subject))
+    columns = choose_conditioned(subject)
+    if len(columns) < 2:
+        raise CannotFit("The model uses one input, and no other goes with it.")
     count = ROWS_IF_SMALL if len(subject.known) <= SMALL_TABLE_ROWS else ROWS_IF_LARGE
     explained = spread_over(subject.risk, count)
-    background = subject.values[spread_over(subject.risk, BACKGROUND_ROWS)]
-    found = conditional_shapley(
-        subject.model.risk, subject.values[explained], background, space, ORDERS, subject.random(18)
-    )
-    rows = subject.rows[explained]
-    sample = Sample(subject.cohort.outcome[rows], subject.cohort.cluster[rows])
+    rows, space = subject.values[explained], subject.space(columns)
+    background = subject.values[spread_over(subject.risk, BACKGROUND_ROWS)][:, columns]
+    risk = partial(risks_of_variants, subject.model, rows, columns)
+    found = reweight_shapley(risk, rows[:, columns], background, space, subject.random(18))
+    sample = subject.sample(explained)
     implausible = found.remoteness > np.quantile(found.real_remoteness, PLAUSIBLE_SHARE)
     return Dependence(
-        features=_compare(subject, space.columns, found, sample),
-        implausible=sample.wilson(sample.ratio(implausible.mean(axis=1))),
-        explained_rows=len(explained),
+        features=_compare(subject, subject.shapley(rows), columns, found.shift, sample),
+        implausible=sample.wilson(sample.ratio(implausible.mean(axis=(0, 2)))),
+        explained_rows=len(rows),
         background_rows=len(background),
         reference_rows=len(space.points),
         neighbours=NEIGHBOURS,
-        orders=ORDERS,
+        coalitions=len(found.remoteness),
         effective_background=round(found.effective_rows),
     )
 
@@ -62,17 +62,15 @@ def choose_conditioned(subject: Subject) -> Integers:
 
 
 def _compare(
-    subject: Subject, columns: Integers, found: Attributions, sample: Sample
+    subject: Subject, ordinary: Floats, columns: Integers, shift: Floats, sample: Sample
 ) -> tuple[DependentFeature, ...]:
-    plain, true = (np.abs(v[:, : len(columns)]) for v in (found.independent, found.conditional))
-    means = np.tile(subject.importance, (2, 1))
-    means[:, columns] = plain.mean(axis=0), true.mean(axis=0)
-    means = means.round(6)
+    plain, true = np.abs(ordinary), np.abs(ordinary)
+    true[:, columns] = np.abs(ordinary[:, columns] + shift)
+    means = np.array([plain.mean(axis=0), true.mean(axis=0)]).round(6)
     ranks = np.array([_ranks(values) for values in means])
     matters = (means >= MATTERS * means.sum(axis=1, keepdims=True)).any(axis=0)
     changes: dict[int, Estimate] = {
-        column: sample.wald(sample.ratio(true[:, i] - plain[:, i]))
-        for i, column in enumerate(columns)
+        column: sample.wald(sample.ratio(true[:, column] - plain[:, column])) for column in columns
     }
 
     def describe(column: int) -> DependentFeature:

@@ -50,10 +50,10 @@ def set_trial(subject: Subject) -> "Trial":
     subject.need_used()
     count = OPAQUE_ROWS if subject.model.method == "agnostic" else ROWS
     chosen = subject.random(21).permutation(spread_over(subject.risk, count))
-    rows = subject.rows[chosen]
-    sample = Sample(subject.cohort.outcome[rows], subject.cohort.cluster[rows])
     removed = int(np.clip(len(subject.features) // 3, 1, MOST_REMOVED))
-    return Trial(subject, subject.values[chosen], subject.risk[chosen], sample, removed)
+    return Trial(
+        subject, subject.values[chosen], subject.risk[chosen], subject.sample(chosen), removed
+    )
 
 
 @dataclass(frozen=True)

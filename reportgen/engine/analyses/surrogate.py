@@ -107,7 +107,7 @@ class _Reader:
 
     def node(self, number: int, here: Flags) -> Fork | Leaf:
         median = np.median(self.risk[here])
-        leaf = Leaf(flagged=bool(reaches(median, self.cut_off)), risk=tidy(median, 3))
+        leaf = Leaf(flagged=bool(reaches(np.array(median), self.cut_off)), risk=tidy(median, 3))
         branches = [self.tree.children_right[number], self.tree.children_left[number]]
         if branches[0] < 0:
             return leaf

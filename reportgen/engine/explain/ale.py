@@ -27,7 +27,7 @@ class Axis:
         return np.maximum(np.ceil(self.place[rows]).astype(np.intp) - 1, 0)
 
     def ends(self, rows: Flags) -> Floats:
-        return self.grid[self.bins(rows)[:, None] + [0, 1]]
+        return self.grid[self.bins(rows)[:, None] + np.arange(2)]
 
 
 def lay_axis(feature: Feature, column: int, values: Floats, risk: Floats) -> Axis | None:

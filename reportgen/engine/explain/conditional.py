@@ -2,98 +2,95 @@
 
 A generated row takes a coalition's values from the explained patient and the rest from a background
 patient. Its weight is its density over that of the filled-in part alone, both judged from the mean
-distance to the nearest real rows. docs/explanations.md gives the measured errors.
+distance to the nearest real rows. Shapley values are linear in the game, so only the difference that
+the weights make is estimated here. docs/explanations.md gives the measured errors.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from reportgen.data.cohort import Flags, Floats
-from reportgen.engine.explain.space import NEIGHBOURS, Space, mean_distance
+from reportgen.engine.explain.space import Space, mean_distance
 
+NEIGHBOURS = 20
+# Every coalition of up to six players; beyond that, the most telling ones and a sample of the rest.
+MOST_COALITIONS = 62
 # Weights are flattened until they leave at least this many effective background rows.
 FEWEST_EFFECTIVE = 5
 SMALLEST_DISTANCE = 1e-6
 
 
 @dataclass(frozen=True)
-class Attributions:
-    """Values are rows × players: the space's columns, then any others together as one."""
-
-    independent: Floats
-    conditional: Floats
-    remoteness: Floats  # rows × generated rows
+class Reweighting:
+    shift: Floats  # rows × the space's columns: conditional less ordinary values
+    remoteness: Floats  # coalitions × rows × background
     real_remoteness: Floats
     effective_rows: float
 
 
-def conditional_shapley(
+def reweight_shapley(
     risk: Callable[[Floats], Floats],
     rows: Floats,
     background: Floats,
     space: Space,
-    orders: int,
     random: np.random.Generator,
     neighbours: int = NEIGHBOURS,
-) -> Attributions:
-    """Each row walks its own random orders of the players, and their reverses."""
-    player = np.full(rows.shape[1], len(space.columns))
-    player[space.columns] = np.arange(len(space.columns))
-    players, weigher = int(player.max()) + 1, _Weigher(space, background, random, neighbours)
-    base = risk(background).mean()
-    values, remoteness, effective = np.zeros((2, len(rows), players)), [], []
-    for number, (row, own) in enumerate(zip(rows, risk(rows), strict=True)):
-        turns = random.random((orders // 2, players)).argsort(axis=1)
-        turns = np.vstack([turns, players - 1 - turns])
-        chains = turns[:, None, :] < np.arange(1, players)[:, None]
-        coalitions, step = np.unique(chains.reshape(-1, players), axis=0, return_inverse=True)
-        generated = np.where(coalitions[:, None, player], row, background)
-        risks = risk(generated.reshape(-1, len(row))).reshape(len(coalitions), -1)
-        weights, distances = weigher.weigh(row, coalitions[:, : len(space.columns)])
-        for kind, worth in enumerate((risks.mean(axis=1), (risks * weights).sum(axis=1))):
-            walked = worth[step].reshape(len(turns), -1)
-            gains = np.diff(walked, axis=1, prepend=base, append=own)
-            values[kind, number] = np.take_along_axis(gains, turns, axis=1).mean(axis=0)
-        remoteness.append(distances[step].ravel())
-        effective.append(_effective_size(weights)[step])
-    real = mean_distance(weigher.points, neighbours=neighbours, queries=None)
-    return Attributions(*values, np.array(remoteness), real, float(np.median(effective)))
+) -> Reweighting:
+    """Rows hold only the space's columns. `risk` scores rows × background × columns."""
+    coalitions, kernel = choose_coalitions(rows.shape[1], random)
+    points, own, filling = space.loosened(random), space.place(rows), space.place(background)
+    differences, remoteness, effective = [], [], []
+    for coalition in coalitions:
+        whole, part = _distances(points, own, filling, coalition[space.owners], neighbours)
+        weights = _tempered((~coalition).sum() * np.log(part) - len(coalition) * np.log(whole))
+        risks = risk(np.where(coalition, rows[:, None], background))
+        differences.append((risks * weights).sum(axis=1) - risks.mean(axis=1))
+        remoteness.append(whole)
+        effective.append(_effective_size(weights))
+    return Reweighting(
+        _share_out(coalitions, kernel, np.array(differences)),
+        np.array(remoteness),
+        mean_distance(points, neighbours=neighbours),
+        float(np.median(effective)),
+    )
 
 
-class _Weigher:
-    def __init__(
-        self, space: Space, background: Floats, random: np.random.Generator, neighbours: int
-    ) -> None:
-        self.space, self.neighbours = space, neighbours
-        self.points, self.background = (
-            space.loosened(random),
-            space.place(background[:, space.columns]),
-        )
-        self._filled_in: dict[bytes, Floats] = {}
+def choose_coalitions(players: int, random: np.random.Generator) -> tuple[Flags, Floats]:
+    """Coalitions with their complements, and their weights under the Shapley kernel."""
+    # Each pair is stood for by the one that leaves out the last player.
+    halves = [c for size in range(1, players) for c in combinations(range(players - 1), size)]
+    members = np.array([np.isin(np.arange(players), half) for half in halves])
+    smaller = np.minimum(members.sum(axis=1), (~members).sum(axis=1))
+    stratum_weight = np.where(2 * smaller == players, 1, 2) / (smaller * (players - smaller))
+    chance = stratum_weight / np.bincount(smaller)[smaller]
+    priority = np.where(smaller == 1, 0, random.exponential(size=len(members)) / chance)
+    kept = np.argsort(priority, kind="stable")[: MOST_COALITIONS // 2]
+    kernel = stratum_weight[kept] / np.bincount(smaller[kept])[smaller[kept]]
+    return np.vstack([members[kept], ~members[kept]]), np.tile(kernel, 2)
 
-    def weigh(self, row: Floats, coalitions: Flags) -> tuple[Floats, Floats]:
-        """Coalitions × background: the weights, and the generated rows' mean distances."""
-        own = self.space.place(row[None, self.space.columns])
-        generated = np.where(coalitions[:, None, self.space.owners], own, self.background)
-        distances = self._distance(self.points, generated.reshape(-1, own.shape[1]))
-        distances = distances.reshape(len(coalitions), -1)
-        ratio = -coalitions.shape[1] * np.log(distances)
-        ratio -= [self._log_density_filled_in(coalition) for coalition in coalitions]
-        return _tempered(ratio), distances
 
-    def _log_density_filled_in(self, coalition: Flags) -> Floats:
-        if coalition.all():
-            return np.zeros(len(self.background))
-        if (key := coalition.tobytes()) not in self._filled_in:
-            axes = ~coalition[self.space.owners]
-            distances = self._distance(self.points[:, axes], self.background[:, axes])
-            self._filled_in[key] = -(~coalition).sum() * np.log(distances)
-        return self._filled_in[key]
+def _share_out(coalitions: Flags, kernel: Floats, worths: Floats) -> Floats:
+    """Shapley values by weighted least squares, for games worth nothing to all the players."""
+    root = np.sqrt(kernel)[:, None]
+    centred = coalitions - coalitions.mean(axis=1, keepdims=True)
+    return np.linalg.lstsq(centred * root, worths * root, rcond=1e-9)[0].T
 
-    def _distance(self, points: Floats, queries: Floats) -> Floats:
-        return mean_distance(points, queries, self.neighbours).clip(min=SMALLEST_DISTANCE)
+
+def _distances(
+    points: Floats, own: Floats, filling: Floats, known: Flags, neighbours: int
+) -> tuple[Floats, Floats]:
+    """Of each generated row, and of each filled-in part. Repeated parts are searched once."""
+    heads, head = np.unique(own[:, known], axis=0, return_inverse=True)
+    tails, tail = np.unique(filling[:, ~known], axis=0, return_inverse=True)
+    generated = np.empty((len(heads), len(tails), len(known)))
+    generated[:, :, known], generated[:, :, ~known] = heads[:, None], tails
+    whole = mean_distance(points, generated.reshape(-1, len(known)), neighbours)
+    whole = whole.reshape(len(heads), -1)[np.ix_(head, tail)]
+    part = mean_distance(points[:, ~known], tails, neighbours)[tail]
+    return whole.clip(min=SMALLEST_DISTANCE), part.clip(min=SMALLEST_DISTANCE)
 
 
 def _tempered(log_weights: Floats) -> Floats:

@@ -10,6 +10,7 @@ from reportgen.engine.explain.probing import spread_over
 from reportgen.engine.explain.refits import Refit, refit_on_bootstraps
 from reportgen.engine.explain.space import Space
 from reportgen.engine.fits import Fits
+from reportgen.engine.intervals import Sample
 from reportgen.engine.samplers import CannotFit
 from reportgen.engine.shapley.agnostic import FEWEST_BACKGROUND
 
@@ -31,6 +32,10 @@ class Subject:
         self.rows = self.random(11).permutation(self.known)[:MOST_REFERENCE_ROWS]
         self.values = self.cohort.values[self.rows]
         self.risk = self.model.risk(self.values)
+
+    def sample(self, positions: Integers) -> Sample:
+        rows = self.rows[positions]
+        return Sample(self.cohort.outcome[rows], self.cohort.cluster[rows])
 
     def space(self, columns: Integers) -> Space:
         return Space(self.features, self.values[:MOST_SPACE_ROWS], columns)
