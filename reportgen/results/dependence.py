@@ -35,3 +35,8 @@ class Dependence(Result):
     @property
     def moved(self) -> tuple[DependentFeature, ...]:
         return tuple(feature for feature in self.features if feature.rank_depends)
+
+    @property
+    def risers(self) -> tuple[DependentFeature, ...]:
+        gained = (f for f in self.moved if f.conditional > f.independent)
+        return tuple(f for f in gained if f.conditional_rank < f.independent_rank)

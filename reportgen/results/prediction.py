@@ -11,11 +11,11 @@ SMALLEST_REASON, REASON_SHARE = 0.001, 0.1
 
 
 class Range(Result):
-    """The middle 90% of the risks under some variation, and how often the decision changes."""
+    """The middle 90% of the risks under some variation, widened to hold the model's own."""
 
     low: float
     high: float
-    flips: float
+    flips: float  # how often the decision changes
 
 
 class Contribution(Result):
@@ -75,6 +75,9 @@ class Prediction(Result):
     @property
     def disputed(self) -> tuple[Contribution, ...]:
         return tuple(part for part in self.contributions if part.disputed_by)
+
+    def disputed_by(self, rival: str) -> tuple[Contribution, ...]:
+        return tuple(part for part in self.contributions if rival in part.disputed_by)
 
 
 class Method(Result):

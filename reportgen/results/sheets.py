@@ -3,6 +3,7 @@
 from reportgen.results.base import Result
 from reportgen.results.cohort import CohortSummary
 from reportgen.results.prediction import Method, Prediction
+from reportgen.results.provenance import Provenance
 from reportgen.results.workflow import ModelSummary, Threshold
 from reportgen.study import Study
 
@@ -14,6 +15,8 @@ class Sheet(Result):
 
 class Sheets(Result):
     study: Study
+    provenance: Provenance
+    subsets: None = None
     cohort: CohortSummary
     model: ModelSummary
     threshold: Threshold

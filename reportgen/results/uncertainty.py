@@ -64,6 +64,7 @@ class ReferralStep(Result):
     errors: Estimate
     missed: Estimate
     fall: Estimate  # in errors, against referring at random
+    falls_surely: bool  # even allowing for all the shares tried
 
 
 class Referral(Result):
@@ -72,6 +73,12 @@ class Referral(Result):
     @property
     def headline(self) -> ReferralStep:
         return next(step for step in self.steps if step.referred == HEADLINE_REFERRAL)
+
+    @property
+    def further(self) -> ReferralStep | None:
+        """Where the headline share is not shown to help, the smallest share that is."""
+        helping = (step for step in self.steps if step.falls_surely)
+        return None if self.headline.fall.above(0) else next(helping, None)
 
 
 class Uncertainty(Result):

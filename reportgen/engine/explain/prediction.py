@@ -41,8 +41,8 @@ def explain_predictions(subject: Subject, rows: Floats) -> tuple[list[Prediction
     tangent = gradient * surroundings.from_average(rows)
     accounts = _Accounts(subject.shapley(rows), local, gradient, tangent)
     base = subject.model.risk(subject.background).mean()
-    refit_ranges = _refit_ranges(subject, rows, flagged)
-    error_ranges = _error_ranges(subject, rows, flagged)
+    refit_ranges = _refit_ranges(subject, rows, risks)
+    error_ranges = _error_ranges(subject, rows, risks)
     changes, fates = find_counterfactuals(subject, rows), Peers(subject).fates(rows)
     outside, unusual = outside_data(subject, rows), unusual_combination(subject, rows)
     names, leading = np.array([f.name for f in subject.features], object), subject.used[:LEADING]
@@ -115,23 +115,25 @@ def disagreements(first: Floats, second: Floats) -> Flags:
     return matters & ((first * second < 0) | (larger > TIMES_APART * smaller))
 
 
-def _refit_ranges(subject: Subject, rows: Floats, flagged: Flags) -> list[Range | None]:
+def _refit_ranges(subject: Subject, rows: Floats, own: Floats) -> list[Range | None]:
     if isinstance(subject.refits, CannotFit):
         return [None] * len(rows)
     risks, decisions = score_refits(subject.refits, rows)
-    return _ranges(risks, decisions != flagged)
+    return _ranges(own, risks, decisions != reaches(own, subject.cut_off))
 
 
-def _error_ranges(subject: Subject, rows: Floats, flagged: Flags) -> list[Range | None]:
+def _error_ranges(subject: Subject, rows: Floats, own: Floats) -> list[Range | None]:
     if not (errors := stated_errors(subject)):
         return [None] * len(rows)
     risks = remeasured_risks(subject, rows, errors, ERROR_DRAWS, shared=True)
-    return _ranges(risks, reaches(risks, subject.cut_off) != flagged)
+    return _ranges(own, risks, reaches(risks, subject.cut_off) != reaches(own, subject.cut_off))
 
 
-def _ranges(risks: Floats, flips: Flags) -> list[Range | None]:
+def _ranges(own: Floats, risks: Floats, flips: Flags) -> list[Range | None]:
     lows, highs = np.percentile(risks, BAND, axis=0)
     return [
         Range(low=tidy(low), high=tidy(high), flips=tidy(share))
-        for low, high, share in zip(lows, highs, flips.mean(axis=0), strict=True)
+        for low, high, share in zip(
+            lows.clip(max=own), highs.clip(min=own), flips.mean(axis=0), strict=True
+        )
     ]

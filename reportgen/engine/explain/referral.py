@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen.data.cohort import Floats
 from reportgen.engine.fits import Fits
+from reportgen.engine.intervals import critical_z
 from reportgen.engine.metrics import Scored, log_odds
 from reportgen.engine.samplers import CannotFit
 from reportgen.results.uncertainty import HEADLINE_REFERRAL, Referral, ReferralStep
@@ -23,11 +24,13 @@ def _step(scored: Scored, margin: Floats, share: float) -> ReferralStep:
     sample, wrong = scored.sample, scored.flagged != scored.sample.outcome
     kept = np.array([_kept(repeat, share) for repeat in margin])
     errors = sample.ratio(wrong * kept, kept)
+    fall = sample.ratio(wrong) - errors
     return ReferralStep(
         referred=share,
         errors=sample.wilson(errors),
         missed=sample.wilson(sample.ratio((wrong & sample.outcome) * kept, kept)),
-        fall=sample.wald(sample.ratio(wrong) - errors),
+        fall=sample.wald(fall),
+        falls_surely=sample.wald(fall, critical_z(len(SHARES) - 1)).above(0),
     )
 
 
