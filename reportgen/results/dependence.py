@@ -2,7 +2,7 @@
 
 from reportgen.results.base import Estimate, Result
 
-# A generated row is implausible if it lies further from the data than this share of real rows.
+# A row is implausible if it lies further from the data than this share of real rows do.
 PLAUSIBLE_SHARE = 0.95
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.data.cohort import Floats, Integers
 from reportgen.engine.explain.conditional import NEIGHBOURS, reweight_shapley
+from reportgen.engine.explain.plausibility import MOST_COLUMNS, Plausibility
 from reportgen.engine.explain.probing import risks_of_variants, spread_over, tidy
 from reportgen.engine.explain.subject import Subject, subject_of
 from reportgen.engine.explain.values import association
@@ -17,7 +18,7 @@ from reportgen.results.dependence import PLAUSIBLE_SHARE, Dependence, DependentF
 
 # Distances say little in more dimensions, so only this many features are conditioned on.
 MOST_CONDITIONED, LEADERS_FIRST, WEAKEST_STAND_IN = 10, 6, 0.15
-BACKGROUND_ROWS = 100
+BACKGROUND_ROWS, GENERATED_PER_ROW = 100, 60
 SMALL_TABLE_ROWS, ROWS_IF_SMALL, ROWS_IF_LARGE = 5000, 50, 150
 # A change of rank is reported for a feature with this share of either total.
 MATTERS = 0.05
@@ -35,15 +36,14 @@ def weigh_dependence(fits: Fits) -> Dependence:
     risk = partial(risks_of_variants, subject.model, rows, columns)
     found = reweight_shapley(risk, rows[:, columns], background, space, subject.random(18))
     sample = subject.sample(explained)
-    implausible = found.remoteness > np.quantile(found.real_remoteness, PLAUSIBLE_SHARE)
     return Dependence(
         features=_compare(subject, subject.shapley(rows), columns, found.shift, sample),
-        implausible=sample.wilson(sample.ratio(implausible.mean(axis=(0, 2)))),
+        implausible=sample.wilson(sample.ratio(_implausible_shares(subject, rows))),
         explained_rows=len(rows),
         background_rows=len(background),
         reference_rows=len(space.points),
         neighbours=NEIGHBOURS,
-        coalitions=len(found.remoteness),
+        coalitions=found.coalitions,
         effective_background=round(found.effective_rows),
     )
 
@@ -59,6 +59,18 @@ def choose_conditioned(subject: Subject) -> Integers:
     stand_ins = [c for c in np.argsort(-ties, kind="stable") if ties[c] >= beyond_luck]
     chosen = dict.fromkeys([*used[:LEADERS_FIRST], *stand_ins, *used])
     return np.array(list(chosen)[:MOST_CONDITIONED])
+
+
+def _implausible_shares(subject: Subject, rows: Floats) -> Floats:
+    """For each patient, among rows generated as a random order of the features generates them."""
+    columns, random = subject.order[:MOST_COLUMNS], subject.random(24)
+    shape = len(rows), GENERATED_PER_ROW
+    turns = random.random((*shape, len(columns))).argsort(axis=2)
+    known = turns < random.integers(1, len(columns), (*shape, 1))
+    donors = subject.values[:, columns][random.integers(len(subject.values), size=shape)]
+    generated = np.where(known, rows[:, None, columns], donors).reshape(-1, len(columns))
+    judge = Plausibility(subject, columns, PLAUSIBLE_SHARE)
+    return judge.implausible(generated).reshape(shape).mean(axis=1)
 
 
 def _compare(

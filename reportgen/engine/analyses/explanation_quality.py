@@ -10,6 +10,7 @@ from reportgen.engine.explain.composites import compose_patients
 from reportgen.engine.explain.local import Surroundings
 from reportgen.engine.explain.probing import spread_over
 from reportgen.engine.explain.subject import Subject, subject_of
+from reportgen.engine.explain.values import within_reach
 from reportgen.engine.fits import Fits
 from reportgen.engine.intervals import Measure, Sample
 from reportgen.engine.samplers import CannotFit
@@ -99,9 +100,10 @@ class Trial:
         numeric = np.array([feature.kind == "numeric" for feature in self.subject.features])
         if not numeric.any():
             return Estimate.absent("no input is a number")
-        scale = np.ma.masked_invalid(self.subject.values).std(axis=0).filled(0) * numeric
-        nudges = self.subject.random(23).normal(0, SMALL_CHANGE, self.rows.shape) * scale
-        return self._share(overlap(values, explain(self.rows + nudges, 0)))
+        seen = np.ma.masked_invalid(self.subject.values)
+        scale, *limits = (part.filled(0) for part in (seen.std(0), seen.min(0), seen.max(0)))
+        nudges = self.subject.random(23).normal(0, SMALL_CHANGE, self.rows.shape) * scale * numeric
+        return self._share(overlap(values, explain(within_reach(self.rows, nudges, *limits), 0)))
 
     def _represented(self, values: Floats, explain: Explain) -> Estimate:
         try:

@@ -2,8 +2,8 @@
 
 A generated row takes a coalition's values from the explained patient and the rest from a background
 patient. Its weight is its density over that of the filled-in part alone, both judged from the mean
-distance to the nearest real rows. Shapley values are linear in the game, so only the difference that
-the weights make is estimated here. docs/explanations.md gives the measured errors.
+distance to the nearest real rows. Shapley values are linear in the game, so only the difference
+that the weights make is estimated here. docs/explanations.md gives the measured errors.
 """
 
 from collections.abc import Callable
@@ -26,8 +26,7 @@ SMALLEST_DISTANCE = 1e-6
 @dataclass(frozen=True)
 class Reweighting:
     shift: Floats  # rows × the space's columns: conditional less ordinary values
-    remoteness: Floats  # coalitions × rows × background
-    real_remoteness: Floats
+    coalitions: int
     effective_rows: float
 
 
@@ -42,20 +41,15 @@ def reweight_shapley(
     """Rows hold only the space's columns. `risk` scores rows × background × columns."""
     coalitions, kernel = choose_coalitions(rows.shape[1], random)
     points, own, filling = space.loosened(random), space.place(rows), space.place(background)
-    differences, remoteness, effective = [], [], []
+    differences, effective = [], []
     for coalition in coalitions:
         whole, part = _distances(points, own, filling, coalition[space.owners], neighbours)
         weights = _tempered((~coalition).sum() * np.log(part) - len(coalition) * np.log(whole))
         risks = risk(np.where(coalition, rows[:, None], background))
         differences.append((risks * weights).sum(axis=1) - risks.mean(axis=1))
-        remoteness.append(whole)
         effective.append(_effective_size(weights))
-    return Reweighting(
-        _share_out(coalitions, kernel, np.array(differences)),
-        np.array(remoteness),
-        mean_distance(points, neighbours=neighbours),
-        float(np.median(effective)),
-    )
+    shift = _share_out(coalitions, kernel, np.array(differences))
+    return Reweighting(shift, len(coalitions), float(np.median(effective)))
 
 
 def choose_coalitions(players: int, random: np.random.Generator) -> tuple[Flags, Floats]:
@@ -74,8 +68,10 @@ def choose_coalitions(players: int, random: np.random.Generator) -> tuple[Flags,
 
 def _share_out(coalitions: Flags, kernel: Floats, worths: Floats) -> Floats:
     """Shapley values by weighted least squares, for games worth nothing to all the players."""
-    root = np.sqrt(kernel)[:, None]
-    centred = coalitions - coalitions.mean(axis=1, keepdims=True)
+    sizes, root = coalitions.sum(axis=1, keepdims=True), np.sqrt(kernel)[:, None]
+    # What size alone adds is no one player's, but an uneven sample would credit it to some.
+    peers = (sizes == sizes.T) / (sizes == sizes.T).sum(axis=1, keepdims=True)
+    centred = coalitions - peers @ coalitions
     return np.linalg.lstsq(centred * root, worths * root, rcond=1e-9)[0].T
 
 

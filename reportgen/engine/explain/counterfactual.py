@@ -3,6 +3,7 @@
 import numpy as np
 
 from reportgen.data.cohort import Flags, Floats, Integers
+from reportgen.engine.explain.plausibility import Plausibility
 from reportgen.engine.explain.probing import risks_of_variants, tidy
 from reportgen.engine.explain.subject import Subject
 from reportgen.engine.explain.values import association, differs, safe_grid, shown
@@ -37,8 +38,8 @@ class _Search:
         self.grids = [
             safe_grid(subject.features[c], subject.values[:, c], GRID_STEPS) for c in columns
         ]
-        self.space = subject.space(np.array([*columns, *self._companions()]))
-        self.limit = np.quantile(self.space.own_remoteness, PLAUSIBLE_SHARE)
+        judged = np.array([*columns, *self._companions()])
+        self.realism = Plausibility(subject, judged, PLAUSIBLE_SHARE)
         self.singles, self.borrowed = self._singles(), self._borrowed()
 
     def _companions(self) -> list[int]:
@@ -95,15 +96,17 @@ class _Search:
         return best
 
     def _realistic(self, row: Floats, variants: Floats) -> Floats:
-        """Cheapest first: those no further from the data than real patients or this one are."""
-        narrow = np.tile(row[self.space.columns], (len(variants) + 1, 1))
+        """Cheapest first: those that are plausible, or no less so than this patient is."""
+        space = self.realism.space
+        narrow = np.tile(row[space.columns], (len(variants) + 1, 1))
         narrow[1:, : len(self.columns)] = variants
-        points = self.space.place(narrow)
+        points, clashes = space.place(narrow), self.realism.clashes(narrow)
         cost = np.linalg.norm(points[1:] - points[0], axis=1)
         cost += COST_PER_CHANGE * differs(variants, row[self.columns]).sum(axis=1)
-        order = np.argsort(cost, kind="stable")[:MOST_CHECKED]
-        remoteness = self.space.remoteness(narrow[[0, *(order + 1)]])
-        return variants[order[remoteness[1:] <= max(self.limit, remoteness[0])]]
+        order = np.argsort(cost, kind="stable")
+        order = order[clashes[1:][order] <= clashes[0]][:MOST_CHECKED]
+        remoteness = space.remoteness(narrow[[0, *(order + 1)]])
+        return variants[order[remoteness[1:] <= max(self.realism.limit, remoteness[0])]]
 
     def _describe(self, own: Floats, best: Floats, risk: float) -> Counterfactual:
         features = (self.subject.features[column] for column in self.columns)

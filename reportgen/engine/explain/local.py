@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.data.cohort import Flags, Floats
 from reportgen.engine.explain.probing import risks_of_variants
 from reportgen.engine.explain.subject import Subject
-from reportgen.engine.explain.values import differs, recorded
+from reportgen.engine.explain.values import differs, recorded, within_reach
 
 SAMPLES, MOST_COLUMNS = 1000, 40
 # Numbers move by this many standard deviations, and this share of categories is drawn anew.
@@ -22,8 +22,14 @@ class Surroundings:
         self.kinds = np.array([subject.features[column].kind for column in self.columns])
         self.real = subject.values[:, self.columns]
         present = [recorded(values) for values in self.real.T]
-        moments = [(seen.mean(), seen.std() or 1) if len(seen) else (0, 1) for seen in present]
-        self.mean, self.scale = np.array(moments, float).T
+        summaries = [
+            (seen.mean(), seen.std() or 1, seen.min(), seen.max()) if len(seen) else (0, 1, 0, 0)
+            for seen in present
+        ]
+        self.mean, self.scale, self.lowest, self.highest = np.array(summaries, float).T
+
+    def _moved(self, own: Floats, deviations: Floats | float) -> Floats:
+        return within_reach(own, deviations * self.scale, self.lowest, self.highest)
 
     def fit(self, rows: Floats, seed: int = 0) -> tuple[Floats, Floats]:
         """Each slope times the patient's distance from the average, and each fit's R²."""
@@ -36,7 +42,7 @@ class Surroundings:
             part = rows[start : start + PATIENTS_AT_ONCE]
             own = part[:, None, self.columns]
             variants = np.where(
-                self._moves(own), own + moves * self.scale, np.where(redrawn, donors, own)
+                self._moves(own), self._moved(own, moves), np.where(redrawn, donors, own)
             )
             risks = risks_of_variants(self.subject.model, part, self.columns, variants)
             fits += [self._fit_one(*each) for each in zip(own[:, 0], variants, risks, strict=True)]
@@ -65,15 +71,15 @@ class Surroundings:
         own, numeric = rows[:, self.columns], self.kinds == "numeric"
         usable = (self.kinds != "categorical") & ~np.isnan(own)
         ends = [
-            np.where(usable, np.where(numeric, own + sign * step * self.scale, sign > 0), own)
+            np.where(usable, np.where(numeric, self._moved(own, sign * step), sign > 0), own)
             for sign in (-1, 1)
         ]
         one_each = np.eye(len(self.columns), dtype=bool)
         variants = np.hstack([np.where(one_each, end[:, None], own[:, None]) for end in ends])
         risks = risks_of_variants(self.subject.model, rows, self.columns, variants)
         lower, upper = np.hsplit(risks, 2)
-        run = np.where(numeric, 2 * step * self.scale, 1)
-        return self._widen(np.where(usable, (upper - lower) / run, np.nan))
+        run = np.where(usable & (ends[1] > ends[0]), ends[1] - ends[0], np.nan)
+        return self._widen((upper - lower) / run)
 
     def from_average(self, rows: Floats) -> Floats:
         return self._widen(rows[:, self.columns] - self.mean)

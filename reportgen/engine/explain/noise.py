@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.data.cohort import Floats
 from reportgen.engine.explain.probing import risks_of_variants
 from reportgen.engine.explain.subject import Subject
-from reportgen.engine.explain.values import recorded
+from reportgen.engine.explain.values import recorded, within_reach
 
 
 def stated_errors(subject: Subject) -> dict[int, float]:
@@ -35,10 +35,8 @@ def _remeasure(
     random, seen = subject.random(12, column), recorded(subject.values[:, column])
     feature = subject.features[column]
     if feature.kind == "numeric":
-        # An error cannot carry a value past what has been seen, as a count below zero.
-        low = np.minimum(values, seen.min(initial=np.inf))
-        high = np.maximum(values, seen.max(initial=-np.inf))
-        return np.clip(values + random.normal(0, error, shape), low, high)
+        limits = seen.min(initial=np.inf), seen.max(initial=-np.inf)
+        return within_reach(values, random.normal(0, error, shape), *limits)
     levels = max(len(feature.levels), 2)
     another = (values + random.integers(1, levels, shape)) % levels
     return np.where(random.random(shape) < error, another, values)

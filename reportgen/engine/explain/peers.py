@@ -4,13 +4,14 @@ import numpy as np
 
 from reportgen.data.cohort import Flags, Floats, Integers
 from reportgen.engine.analyses.shift import outside_training
+from reportgen.engine.explain.plausibility import MOST_COLUMNS, Plausibility
 from reportgen.engine.explain.space import Space
 from reportgen.engine.explain.subject import Subject
 from reportgen.engine.intervals import wilson
 from reportgen.results.base import SMALLEST_SHOWN
 from reportgen.results.prediction import Similar
 
-LIKENESS_COLUMNS, NOVELTY_COLUMNS, UNUSUAL_BEYOND = 10, 40, 0.99
+LIKENESS_COLUMNS, USUAL_SHARE = 10, 0.99
 # The smallest of these crowds whose counts may be shown is used, up to a share of all patients.
 CROWDS, LARGEST_CROWD_SHARE = (50, 100, 200), 0.25
 
@@ -61,9 +62,6 @@ def outside_data(subject: Subject, rows: Floats) -> Flags:
 
 def unusual_combination(subject: Subject, rows: Floats) -> Flags:
     """Over all the leading features, or over the few that matter most, where many would hide it."""
-    unusual = np.zeros(len(rows), bool)
-    for count in (NOVELTY_COLUMNS, LIKENESS_COLUMNS):
-        space = subject.space(subject.order[:count])
-        limit = np.quantile(space.own_remoteness, UNUSUAL_BEYOND)
-        unusual |= space.remoteness(rows[:, space.columns]) > limit + 1e-9
-    return unusual
+    choices = subject.order[:MOST_COLUMNS], subject.order[:LIKENESS_COLUMNS]
+    many, few = (Plausibility(subject, c, USUAL_SHARE).implausible(rows[:, c]) for c in choices)
+    return many | few

@@ -109,6 +109,9 @@ def _contributions(
 
 
 def disagreements(first: Floats, second: Floats) -> Flags:
+    """In shares of the whole: where the risk is nearly flat, every local effect is small alike."""
+    if (total := np.nansum(np.abs(second))) > 1e-12:
+        second = second * np.abs(first[~np.isnan(second)]).sum() / total
     larger = np.maximum(np.abs(first), np.abs(second))
     smaller = np.minimum(np.abs(first), np.abs(second))
     matters = larger >= max(MATTERS, MATTERS_SHARE * np.nan_to_num(larger).max())

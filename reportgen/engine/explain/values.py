@@ -61,3 +61,8 @@ def association(feature: Feature, values: Floats, target: Floats) -> float:
     # Adjusted, as many levels would explain much by luck.
     adjusted = 1 - within * (len(values) - 1) / max(len(values) - len(sizes), 1)
     return float(np.sqrt(max(adjusted, 0))) if len(sizes) < len(values) else 0.0
+
+
+def within_reach(values: Floats, moves: Floats, lowest: Floats, highest: Floats) -> Floats:
+    """Moved, but not further past what has been seen: a count must not fall below zero."""
+    return np.clip(values + moves, np.minimum(values, lowest), np.maximum(values, highest))

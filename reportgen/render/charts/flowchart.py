@@ -1,4 +1,4 @@
-"""The surrogate tree as a flowchart: the shorter branch leaves to the right, the longer one down."""
+"""The surrogate tree as a flowchart: the shorter branch goes right, and the longer one down."""
 
 import textwrap
 from dataclasses import dataclass, field
