@@ -78,7 +78,7 @@ def send(
     _check_destinations([draft] if draft else [], [])
     verification = _verify_files(folder)
     if not verification.passed:
-        return _verified(folder, verification)
+        return _verified(folder, verification, sending=True)
     letter = _letter(folder, edition, verification, templates)
     message, refused = compose(letter, author, recipients), {}
     addresses = [] if draft else [recipient.addr_spec for recipient in recipients]
@@ -107,8 +107,8 @@ def _verify_files(folder: Path) -> Verification:
         return verify_folder(folder, RESULTS, DOSSIER_FILES - {RESULTS})
 
 
-def _verified(folder: Path, verification: Verification) -> Outcome:
-    values = {"folder": folder, "verification": verification}
+def _verified(folder: Path, verification: Verification, sending: bool = False) -> Outcome:
+    values = {"folder": folder, "verification": verification, "sending": sending}
     return Outcome(
         verification.passed, render_as(base_environment(), "release/verify.txt", **values)
     )

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from email import policy
-from email.errors import MessageError
 from email.header import Header
 from email.headerregistry import Address
 from email.message import EmailMessage
@@ -11,9 +10,8 @@ from email.utils import formatdate, make_msgid
 
 from reportgen.errors import InputError
 
-# Headers are encoded here, once. Refolding decodes what looks like an encoded word, and before
-# Python 3.11.10 writes out any line break that it hides (CVE-2024-6923). Seven-bit bodies pass
-# through any server.
+# Headers are encoded here, once. Refolding decodes what looks like an encoded word, and older
+# Pythons then write out any line break that it hides. Seven-bit bodies pass through any server.
 POLICY = policy.SMTP.clone(refold_source="none", cte_type="7bit")
 
 
@@ -41,8 +39,8 @@ def _parse(text: str) -> Sequence[Address]:
         raise refusal
     try:
         header = POLICY.header_factory("To", text)
-    # The parser fails in all these ways on text that is no address.
-    except (MessageError, ValueError, IndexError, AttributeError, TypeError) as error:
+    # On text that is no address, the parser fails with errors of any kind.
+    except Exception as error:
         raise refusal from error
     # A full stop in a name, as in `St. Elsewhere`, is obsolete but common.
     defects = [defect for defect in header.defects if "period in 'phrase'" not in str(defect)]

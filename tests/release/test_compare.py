@@ -93,6 +93,12 @@ def test_ranks_are_matched_by_name(complete, edited):
     ]
 
 
+def test_a_warning_about_something_else_is_a_change(against, complete):
+    place = [finding.code for finding in complete.results.findings].index("timing_unconfirmed")
+    result = against({f"findings.{place}.subjects": ["sex"]}, {})
+    assert "Timing of inputs: Warning -> Other warning" in result.output
+
+
 def test_a_reversed_direction_is_marked(against):
     key = "ranking.features.0.direction"
     assert "Now lowers the risk" in against({key: "raises"}, {key: "lowers"}).output

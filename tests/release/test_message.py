@@ -78,6 +78,7 @@ def test_recipients_can_be_given_in_any_of_the_usual_ways(run, folder, draft):
         "é@example.org",
         "team",
         "a@",
+        "a@[ ",
         "<>",
         " ",
     ],
@@ -93,7 +94,7 @@ def test_a_changed_dossier_is_not_sent(run, folder, draft):
     (folder / "technical.html").write_text("changed")
     result = run("send", folder, "--draft", draft)
     assert result.exit_code == 1
-    assert "technical.html: changed" in result.output
+    assert "technical.html: changed" in result.output and "Nothing was sent" in result.output
     assert not draft.exists()
 
 
