@@ -21,7 +21,7 @@ class EffectCurve(Result):
     name: str
     points: tuple[EffectPoint, ...]
     shape: Literal["rises", "falls", "turns", "flat", "by_category"]
-    # Whether the band for the step from the lowest point to the highest excludes zero.
+    # Whether the step from the lowest point to the highest is shown to hold over the replicates.
     settled: bool
 
     @property

@@ -17,6 +17,7 @@ from reportgen.engine.explain.refits import patient_counts
 from reportgen.engine.explain.subject import Subject, subject_of
 from reportgen.engine.explain.values import shown
 from reportgen.engine.fits import Fits
+from reportgen.engine.intervals import Z95
 from reportgen.engine.samplers import CannotFit
 from reportgen.results.effects import EffectCurve, Effects, Interaction
 
@@ -59,7 +60,7 @@ def _curve(subject: Subject, rows: Floats, axis: Axis) -> EffectCurve:
             "name": feature.name,
             "points": points,
             "shape": _shape(effect, feature.kind == "categorical"),
-            "settled": bool(np.percentile(rise, 2.5) > NEGLIGIBLE),
+            "settled": bool(rise.mean() - Z95 * rise.std(ddof=1) > NEGLIGIBLE),
         }
     )
 

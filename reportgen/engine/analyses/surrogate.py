@@ -129,7 +129,7 @@ class _Reader:
         feature, values = self.encoder.features[column], self.real[:, column]
         typical = self.encoder.typical[column]
         if feature.kind == "numeric":
-            start = np.floor(threshold) + 1 if is_whole(values) else threshold
+            start = np.ceil(threshold) if is_whole(values) else threshold
             at_least = round_like(np.array([start]), values, finer=1)[0]
             blank_is_yes = bool(typical >= at_least)
             return Question(name=feature.name, at_least=at_least, blank_is_yes=blank_is_yes), True

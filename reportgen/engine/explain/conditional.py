@@ -44,7 +44,8 @@ def reweight_shapley(
     differences, effective = [], []
     for coalition in coalitions:
         whole, part = _distances(points, own, filling, coalition[space.owners], neighbours)
-        weights = _tempered((~coalition).sum() * np.log(part) - len(coalition) * np.log(whole))
+        log_ratio = (~coalition).sum() * np.log(part) - len(coalition) * np.log(whole)
+        weights = _tempered(_denoised(log_ratio, neighbours))
         risks = risk(np.where(coalition, rows[:, None], background))
         differences.append((risks * weights).sum(axis=1) - risks.mean(axis=1))
         effective.append(_effective_size(weights))
@@ -87,6 +88,12 @@ def _distances(
     whole = whole.reshape(len(heads), -1)[np.ix_(head, tail)]
     part = mean_distance(points[:, ~known], tails, neighbours)[tail]
     return whole.clip(min=SMALLEST_DISTANCE), part.clip(min=SMALLEST_DISTANCE)
+
+
+def _denoised(log_weights: Floats, neighbours: int) -> Floats:
+    """A log density from k neighbours varies by 1/k by chance: that much spread is taken out."""
+    spread = log_weights.var(axis=1, keepdims=True) * neighbours
+    return log_weights * (1 - 1 / spread.clip(min=1))
 
 
 def _tempered(log_weights: Floats) -> Floats:

@@ -15,7 +15,7 @@ GRID_STEPS, MOST_MODIFIABLE, DONORS, REFINEMENTS = 40, 12, 400, 3
 # Realism is judged over the modifiable features and those that go with them this closely.
 COMPANIONS, COMPANION_ASSOCIATION, COMPANION_CANDIDATES = 2, 0.3, 100
 # Each feature changed costs this much on top of its distance, so that short changes are preferred.
-COST_PER_CHANGE = 0.5
+COST_PER_CHANGE, MOST_CHANGES = 0.5, 4
 PATIENTS_AT_ONCE, MOST_CHECKED = 25, 200
 
 
@@ -115,7 +115,7 @@ class _Search:
             for feature, before, after in zip(features, own, best, strict=True)
             if differs(before, after)
         )
-        if not changes:
+        if not 0 < len(changes) <= MOST_CHANGES:
             return Counterfactual(status="none_found")
         return Counterfactual(status="found", changes=changes, risk=tidy(risk))
 

@@ -27,7 +27,7 @@ def waterfall(prediction: Prediction, words: Any, label_width: int, width: int) 
     base = table([row | {"label": label} for row, label in zip(rows, labels, strict=True)])
     low, high = min(row["low"] for row in rows), max(row["high"] for row in rows) or 1
     scale = alt.Scale(domain=[low, high], range=[0, width - TEXT_ROOM], nice=False)
-    axis = alt.Axis(labelLimit=label_width + 10, minExtent=label_width)
+    axis = alt.Axis(labelLimit=1.3 * label_width, minExtent=label_width)
     y = alt.Y("label:N", title=None, scale=alt.Scale(domain=labels), axis=axis)
     colour = alt.Color("colour:N", scale=None)
     return alt.layer(
