@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from reportgen.api.build import build
     from reportgen.api.dossier import Dossier, load
+    from reportgen.api.explain import explain
     from reportgen.errors import InputError
     from reportgen.study import Study, load_study
 
-__all__ = ["Dossier", "InputError", "Study", "build", "load", "load_study"]
+__all__ = ["Dossier", "InputError", "Study", "build", "explain", "load", "load_study"]
 
 # Loaded on first use, so that `reportgen --help` imports nothing heavy.
 _HOMES = {
     "build": "api.build",
+    "explain": "api.explain",
     "Dossier": "api.dossier",
     "load": "api.dossier",
     "InputError": "errors",

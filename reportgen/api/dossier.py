@@ -76,7 +76,7 @@ class Dossier:
         """Write the files, in place of an earlier dossier's. Returns their paths."""
         out, formats = Path(out), choose(formats, FORMATS, "format")
         earlier = check_destination(out, set(formats) - {"json"})
-        with _template_faults(templates):
+        with template_faults(templates):
             wording = Wording(self.results, Path(templates)) if templates else self._wording
             files = {CARD: model_card(wording).encode()} | self._editions(wording, formats)
         is_stored = (out / RESULTS).is_file() and _holds(out / RESULTS, self.results)
@@ -158,7 +158,7 @@ def _holds(path: Path, results: Results) -> bool:
 
 
 @contextmanager
-def _template_faults(folder: str | Path | None) -> "Iterator[None]":
+def template_faults(folder: str | Path | None) -> "Iterator[None]":
     try:
         yield
     except (TemplateError, TypeError, ValueError, ArithmeticError) as error:

@@ -38,8 +38,8 @@ def safe_percentile(rows: int) -> int | None:
     return next((p for p in (1, 5, 10, 25) if rows * p / 100 >= SMALLEST_SHOWN), None)
 
 
-def rounded(value: float, digits: int = 3) -> float:
-    return float(f"{value:.{digits}g}")
+def rounded(value: float | Floats, digits: int = 3) -> float:
+    return float(f"{float(value):.{digits}g}")
 
 
 def withhold(counts: Sequence[int | None], last_resort: int | None = None) -> list[int | None]:

@@ -63,6 +63,8 @@ class Fits:
         self.all_columns = tuple(range(len(self.cohort.features)))
         self._threshold_source, self._explains = threshold_source, explains
         self._memo: dict[Spec, Evaluation | CannotFit] = {}
+        self._ahead: list[list[Spec]] = []
+        self._started_ahead: list[Any] = []
 
     def spec(self, columns: Sequence[int] | None = None) -> Spec:
         """The study's model and sampler, on some or all of the features."""
@@ -132,11 +134,34 @@ class Fits:
 
     def attempt(self, specs: Sequence[Spec], explain: bool = True) -> list[Evaluation | CannotFit]:
         """As `each`, but a refit that cannot be done gives its reason rather than raising it."""
+        ahead = [spec for batch in self._ahead for spec in batch]
+        if set(specs) & set(ahead):
+            while self._start_ahead():
+                pass
+            self._memo.update(zip(ahead, self._collect(ahead, self._started_ahead), strict=True))
+            self._ahead, self._started_ahead = [], []
         wanted = [spec for spec in dict.fromkeys(specs) if not self._has(spec, explain)]
         self._memo.update(
             zip(wanted, self._collect(wanted, self._submit(wanted, explain)), strict=True)
         )
         return [self._memo[spec] for spec in specs]
+
+    def look_ahead(self, batches: Sequence[Sequence[Spec]]) -> None:
+        """Refits that will be asked for later, to fill a worker's idle time until then.
+
+        The ladder needs each step before it can start the next, and five folds do not share
+        evenly between two workers.
+        """
+        if self.workers.count > 1 and self.bench.recipe is not None:
+            kept = ([spec for spec in batch if spec != self.spec()] for batch in batches)
+            self._ahead = [batch for batch in kept if batch]
+
+    def _start_ahead(self) -> bool:
+        if len(self._started_ahead) == len(self._ahead) * len(self.design.splits):
+            return False
+        split, batch = divmod(len(self._started_ahead), len(self._ahead))
+        self._started_ahead.append(self.workers.submit(fit_split, split, self._ahead[batch], True))
+        return True
 
     def stream(self, specs: Sequence[Spec], batch: int) -> Iterator[Evaluation]:
         """For more refits than memory could keep. The next batch runs while this one is read."""
@@ -163,21 +188,22 @@ class Fits:
             return bool(known.explanations) or not explain
         return known is not None
 
-    def _submit(self, specs: list[Spec], explain: bool) -> list[list[Pending]]:
-        """For each split, tasks that hold the specs in order."""
+    def _submit(self, specs: list[Spec], explain: bool) -> list[Pending]:
+        """Tasks that hold the specs in order, for one split after another."""
         if not specs:
             return []
         self.need_refitting()
         splits = len(self.design.splits)
         parts = min(len(specs), -(-self.workers.count // splits))
         size = -(-len(specs) // parts)
-        return [
-            [
-                self.workers.submit(fit_split, split, specs[start : start + size], explain)
-                for start in range(0, len(specs), size)
-            ]
+        pending = [
+            self.workers.submit(fit_split, split, specs[start : start + size], explain)
             for split in range(splits)
+            for start in range(0, len(specs), size)
         ]
+        if all(task.done() for task in self._started_ahead[-1:]):
+            self._start_ahead()
+        return pending
 
     def _wait(self, pending: list[Pending]) -> list[Any]:
         results = []
@@ -186,10 +212,8 @@ class Fits:
             self.progress.advance(1 / len(pending))
         return results
 
-    def _collect(
-        self, specs: list[Spec], pending: list[list[Pending]]
-    ) -> list[Evaluation | CannotFit]:
-        fits = [fit for task in self._wait([t for tasks in pending for t in tasks]) for fit in task]
+    def _collect(self, specs: list[Spec], pending: list[Pending]) -> list[Evaluation | CannotFit]:
+        fits = [fit for task in self._wait(pending) for fit in task]
         return [self._assemble(spec, fits[i :: len(specs)]) for i, spec in enumerate(specs)]
 
     def _assemble(self, spec: Spec, folds: list[Any]) -> Evaluation | CannotFit:

@@ -145,7 +145,7 @@ class Sample:
         return wilson(share, trials, z)
 
     def auroc(self, measure: Measure, z: float = Z95) -> Estimate:
-        """DeLong's interval; on the logit scale under cross-validation, where that covers better."""
+        """DeLong's interval; under cross-validation on the logit scale, which covers better."""
         area = measure.value
         if not math.isfinite(area):
             return Estimate.absent("only one outcome occurs")

@@ -19,7 +19,7 @@ from reportgen.engine.analyses.learning_curve import trace_learning
 from reportgen.engine.analyses.pathway import follow_pathway
 from reportgen.engine.analyses.provenance import record_provenance
 from reportgen.engine.analyses.ranking import rank_features
-from reportgen.engine.analyses.resampling import compare_samplers, sampler_specs
+from reportgen.engine.analyses.resampling import compare_samplers, sampler_batches, sampler_specs
 from reportgen.engine.analyses.sample_size import size_sample
 from reportgen.engine.analyses.settings import refit_settings
 from reportgen.engine.analyses.shift import compare_populations
@@ -35,6 +35,7 @@ from reportgen.engine.samplers import CannotFit
 from reportgen.findings.verdict import conclude
 from reportgen.results.base import Skipped
 from reportgen.results.dossier import OPTIONAL_SECTIONS, Measurements, Results
+from reportgen.results.file import as_stored
 from reportgen.study.file import map_paths
 
 LONG_RUN_SECONDS = 20
@@ -90,6 +91,8 @@ def analyse(fits: Fits, only: Collection[str] | None) -> Results:
     fits.progress.begin("performance")
     performance = fits.main.scored.performance
     _announce(fits, analyses, "subsets" in (only or ()))
+    if "resampling" in analyses:
+        fits.look_ahead(sampler_batches(fits))
     sections = {}
     for name, run in analyses.items():
         fits.progress.begin(name)
@@ -108,7 +111,7 @@ def analyse(fits: Fits, only: Collection[str] | None) -> Results:
         sample_size=sample_size,
         **sections,
     )
-    return conclude(disclose(measured))
+    return as_stored(conclude(disclose(measured)))
 
 
 def _announce(fits: Fits, analyses: Collection[str], subsets_requested: bool) -> None:

@@ -23,6 +23,8 @@ USABLE_RATIO, USABLE_SLOPE = (0.8, 1.25), (0.7, 1.5)
 LEADING_SHARE, HOLDS_RANK = 0.1, 0.5
 OUTSIDE_SHARE, MISSING_SHIFT = 0.1, 0.25
 
+LEFT_OUT = "Left out by --only."
+
 Section = TypeVar("Section", bound=Result)
 Outcome = tuple[Status, Iterable[str]]
 
@@ -34,7 +36,7 @@ class NotApplicable(Exception):
 def need(section: object, kind: type[Section]) -> Section:
     if isinstance(section, kind):
         return section
-    raise NotApplicable(section.skipped if isinstance(section, Skipped) else "Left out by --only.")
+    raise NotApplicable(section.skipped if isinstance(section, Skipped) else LEFT_OUT)
 
 
 def flag(status: Status, subjects: Iterable[str]) -> Outcome:
@@ -58,7 +60,8 @@ def _leading(results: Measurements) -> list[str]:
 
 def suspected_leak(results: Measurements) -> Outcome:
     has_inputs = results.workflow.model.origin != "risks"
-    suspects = [f.name for f in results.cohort.features if f.near_perfect and has_inputs]
+    strongest = sorted(results.cohort.features if has_inputs else (), key=lambda f: -f.auroc_alone)
+    suspects = [feature.name for feature in strongest if feature.near_perfect or feature.sure_sign]
     if not suspects and (results.performance.auroc.value or 0) >= TOO_GOOD:
         suspects = _leading(results)
     return flag("fail", unconfirmed(results, suspects))
@@ -134,7 +137,8 @@ def subgroup_gap(results: Measurements) -> Outcome:
 
 
 def unstable_ranking(results: Measurements) -> Outcome:
-    leaders = need(results.ranking, Ranking).used[:3]
+    if not (leaders := need(results.ranking, Ranking).used[:3]):
+        raise NotApplicable("The model uses none of its inputs.")
     shaky = (f for f in leaders if f.holds_rank < HOLDS_RANK)
     return flag(
         "warn", (f.name for f in shaky if f.shapley_share.value >= LEADING_SHARE or f is leaders[0])
@@ -200,7 +204,9 @@ def doubtful_values(results: Measurements) -> Outcome:
 
 
 def timing_unconfirmed(results: Measurements) -> Outcome:
-    return flag("warn", unconfirmed(results, _leading(results)))
+    if not (leading := _leading(results)):
+        raise NotApplicable("The model uses none of its inputs.")
+    return flag("warn", unconfirmed(results, leading))
 
 
 def threshold_not_clinical(results: Measurements) -> Outcome:

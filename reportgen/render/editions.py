@@ -21,6 +21,7 @@ from reportgen.results.dossier import Results
 from reportgen.results.file import dump_results
 
 EDITIONS = ("technical", "clinician")
+CLINICIAN_PAGES = 6
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,14 @@ def _pdf(
     page = fill_page(wording.environment, f"{edition}/report.html", dict.fromkeys(charts), True)
     attached = {"results.json": dump_results(wording.results)} if edition == "technical" else {}
     late = {name: lambda name=name: draw(name) for name in charts}
-    return make_pdf(page, wording.results.provenance.created, attached, late)
+    identifier = f"{edition} dossier {wording.id}"
+    fits = _keeps_to_its_pages if edition == "clinician" else None
+    return make_pdf(page, wording.results.provenance.created, attached, late, identifier, fits)
+
+
+def _keeps_to_its_pages(pages: list[Any]) -> bool:
+    """Page 1 stands alone, and the whole is six pages at most."""
+    return len(pages) <= CLINICIAN_PAGES and all("detail" in page.anchors for page in pages[1:2])
 
 
 _studio: list[Studio] = []

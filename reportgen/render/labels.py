@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from reportgen.results.dossier import Results
+from reportgen.results.sheets import Sheets
 from reportgen.results.subsets import Subsets
 
 # Nouns that need an article in a sentence: "the Schiller test", but "age".
@@ -21,14 +22,14 @@ def shorten(text: str, most: int = LONGEST) -> str:
 
 
 class Labels:
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: Results | Sheets) -> None:
         self._study = results.study
         self.predictors = {feature.name: feature for feature in results.cohort.features}
         self._labels = {name: o.label for name, o in self._study.features.items() if o.label}
         self._labels |= {name: feature.label for name, feature in self.predictors.items()}
         self._uses = Counter(self._labels.values())
         self._tests = {name: group.label or name for name, group in self._study.groups.items()}
-        if isinstance(results.subsets, Subsets):
+        if isinstance(results, Results) and isinstance(results.subsets, Subsets):
             self._tests |= {test.name: test.label for test in results.subsets.tests}
 
     def label(self, column: str) -> str:

@@ -34,7 +34,9 @@ def measurement(number: float) -> str:
 
 def percent(share: float, places: int | None = None) -> str:
     """Rounding never makes a share look like none or all."""
-    if places is None:
+    if share in (0, 1):
+        places = 0
+    elif places is None:
         places = 1 if 0 < abs(share) < 0.005 or 0.995 <= share < 1 else 0
     step = 10**-places
     if 0 < share * 100 < step / 2:

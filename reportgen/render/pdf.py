@@ -16,6 +16,7 @@ PANGO_COMMANDS = {
     "darwin": "brew install pango",
     "win32": "pacman -S mingw-w64-x86_64-pango  (in MSYS2)",
 }
+TIGHTER = ("", "9.7pt", "9pt", "8.5pt")
 DEBIAN_PANGO = "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0"
 
 
@@ -72,8 +73,14 @@ def make_pdf(
     created: datetime.datetime,
     attachments: Mapping[str, bytes] | None = None,
     charts: Mapping[str, Callable[..., Drawing]] | None = None,
+    identifier: str | None = None,
+    fits: Callable[[list[Any]], bool] | None = None,
 ) -> bytes:
-    """`charts` are those that the page refers to as images at `chart:NAME`."""
+    """`charts` are those that the page refers to as images at `chart:NAME`.
+
+    The identifier stands in plain in the file, where `verify` and `send` look for it.
+    The type is set smaller until the pages pass `fits`.
+    """
     weasyprint, (configuration, faces) = load_weasyprint(), _fonts()
     fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
     attached = [
@@ -87,10 +94,16 @@ def make_pdf(
         )
         for name, content in (attachments or {}).items()
     ]
-    return weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(
-        stylesheets=[faces],
-        font_config=configuration,
-        pdf_variant="pdf/a-3a",
-        attachments=attached,
-        cache={f"chart:{name}": _LateChart(draw) for name, draw in (charts or {}).items()},
-    )
+    options = {
+        "pdf_variant": "pdf/a-3a",
+        "pdf_identifier": identifier.encode() if identifier else None,
+        "attachments": attached,
+        "cache": {f"chart:{name}": _LateChart(draw) for name, draw in (charts or {}).items()},
+    }
+    page = weasyprint.HTML(string=html, url_fetcher=fetcher)
+    for size in TIGHTER:
+        sizing = weasyprint.CSS(string=size and f"html {{ font-size: {size} !important }}")
+        document = page.render(configuration, stylesheets=[faces, sizing], **options)
+        if fits is None or fits(document.pages):
+            break
+    return document.write_pdf(**options)

@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 FIRST_PAGE_FINDINGS = 3
 LONGEST_WORD = 24
 # The study's sections that decide the figures, and that no other table of the report shows.
-RESOLVED = ("outcome", "table", "model", "validation", "ladder", "resampling", "subsets", "shapley")
+RESOLVED = ("outcome", "table", "model", "validation", "ladder", "subsets", "shapley")
 
 
 def first_page_findings(results: Results) -> list[Finding]:

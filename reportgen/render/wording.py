@@ -88,7 +88,8 @@ def base_environment(overrides: Path | None = None) -> ImmutableSandboxedEnviron
     )
     environment.filters |= {function.__name__: function for function in NUMBER_FILTERS}
     environment.filters |= {"whole": numbers.count, "upper_first": upper_first, "shorten": shorten}
-    environment.filters |= {"named": lambda key, names: names[key], "spread": selections.spread}
+    environment.filters["named"] = lambda key, names: names[key]
+    environment.filters["spread"] = selections.spread
     environment.globals["page"] = {}
     environment.tests["ready"] = lambda part: part is not None and not isinstance(part, Skipped)
     return environment

@@ -20,6 +20,7 @@ class Predictor(Result):
     # How well this column alone separates the outcomes: the screen for leaks.
     auroc_alone: float
     near_perfect: bool
+    sure_sign: bool  # one of its values occurs only with the rarer outcome
 
 
 class CohortSummary(Result):

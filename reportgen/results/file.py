@@ -10,8 +10,15 @@ from reportgen.errors import InputError
 from reportgen.results.dossier import FORMAT_VERSION, Results
 
 
+def as_stored(results: Results) -> Results:
+    """New results as they will be read back, with every default written out."""
+    return Results.model_validate_json(results.model_dump_json(exclude=set(results.left_out)))
+
+
 def dump_results(results: Results) -> bytes:
-    return results.model_dump_json(indent=1, exclude=set(results.left_out)).encode() + b"\n"
+    """Only the fields that were stored, so that an older file keeps its bytes and its id."""
+    left_out = set(results.left_out)
+    return results.model_dump_json(indent=1, exclude=left_out, exclude_unset=True).encode() + b"\n"
 
 
 def dossier_id(results: Results) -> str:

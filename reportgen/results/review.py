@@ -4,11 +4,13 @@ from typing import Literal
 
 from reportgen.results.base import Result
 
+FRAME_NAME = "DataFrame"
+
 
 class Source(Result):
     """One table, and the flow of its rows."""
 
-    name: str  # the file's name without its folder, or "DataFrame"
+    name: str  # the file's name without its folder, or FRAME_NAME
     sha256: str
     rows_read: int
     rows_without_outcome: int

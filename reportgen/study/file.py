@@ -1,5 +1,6 @@
 """Reads a study from TOML, and words its faults."""
 
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, did_you_mean
 from reportgen.study.schema import Study
 
 PATH_KEYS = (("model", "file"), ("validation", "data"), ("branding", "logo"))
@@ -18,7 +19,7 @@ def load_study(path: str | Path) -> Study:
     """Read a study file. The paths in it are relative to its folder."""
     path = Path(path)
     try:
-        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        keys = tomllib.loads(path.read_text(encoding="utf-8-sig").replace("\xa0", " "))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError as error:
@@ -66,6 +67,11 @@ def _describe(fault: ErrorDetails, source: str) -> str:
     where = f"In {source}, at {key}" if key else f"In {source}"
     if fault["type"] == "value_error":
         return f"{where}: {fault['msg'].removeprefix('Value error, ')}"
+    if fault["type"] == "literal_error":
+        options = re.findall(r"'(.*?)'", fault["ctx"]["expected"])
+        return (
+            f"{where}: '{fault['input']}' is not known.{did_you_mean(str(fault['input']), options)}"
+        )
     if fault["type"] == "model_type":
         return f"{where}: this is a table of keys. Write [{key}], then its keys on the next lines."
     return f"{where}: {fault['msg']}, not {fault['input']!r}."

@@ -1,7 +1,7 @@
 """Every key of a study file. docs/study.md describes them."""
 
 import datetime
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
@@ -170,7 +170,7 @@ class Goal(Section):
 
 class Release(Section):
     # How much worse than the previous release each measure may be.
-    tolerance: dict[GoalMetric, float] = Field(
+    tolerance: dict[GoalMetric, Annotated[float, Field(ge=0, lt=1)]] = Field(
         default={"auroc": 0.02, "sensitivity": 0.05, "specificity": 0.05}
     )
 

@@ -10,6 +10,8 @@ from reportgen.results.cohort import NEAR_PERFECT, CohortSummary, Predictor
 
 MOST_BINS = 20
 MOST_LEVELS_LISTED = 30
+# A sure sign covers this share of the rarer outcome, and is this unlikely to be luck.
+SURE_SIGN_SHARE, SURE_SIGN_LUCK = 0.25, 1e-9
 
 
 def summarise_cohort(fits: Fits) -> CohortSummary:
@@ -21,7 +23,7 @@ def summarise_cohort(fits: Fits) -> CohortSummary:
     predictors = []
     for feature, values in zip(cohort.features, cohort.values.T, strict=True):
         alone = auroc_alone(feature, values, outcome)
-        named = np.flatnonzero(nameable(feature, values)) if feature.levels else []
+        named = np.flatnonzero(nameable(feature, values) if feature.levels else ())
         predictors.append(
             Predictor(
                 name=feature.name,
@@ -32,6 +34,7 @@ def summarise_cohort(fits: Fits) -> CohortSummary:
                 rare_levels=len(feature.levels) - len(named),
                 auroc_alone=round(alone, 2),
                 near_perfect=alone >= max(NEAR_PERFECT, beyond_luck),
+                sure_sign=has_sure_sign(feature, values, outcome),
             )
         )
     return CohortSummary(
@@ -68,6 +71,19 @@ def auroc_alone(feature: Feature, values: Floats, outcome: Flags) -> float:
     _, rank = np.unique(scores, return_inverse=True)
     sides = np.append(events, 0 * events), np.append(0 * events, rows - events)
     return max(ordered, area_of_counts(*(np.bincount(rank, side) for side in sides)))
+
+
+def has_sure_sign(feature: Feature, values: Floats, outcome: Flags) -> bool:
+    """Whether one category, or a blank, occurs only with the rarer outcome, as a sequel would."""
+    rarer = outcome if outcome.mean() <= 0.5 else ~outcome
+    codes = np.where(np.isnan(values), 0, 1 if feature.kind == "numeric" else values + 1).astype(
+        int
+    )
+    rows = np.bincount(codes)
+    largest = rows[np.bincount(codes, rarer) == rows].max(initial=0)
+    return bool(
+        largest >= SURE_SIGN_SHARE * rarer.sum() and rarer.mean() ** largest < SURE_SIGN_LUCK
+    )
 
 
 def area_of_counts(events: Floats, others: Floats) -> float:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
@@ -50,7 +51,7 @@ def _trained_rivals(fits: Fits, held_out_only: bool) -> list[Rival]:
         )
     column, times = Counter(column for column, _ in folds).most_common(1)[0]
     choice = {"feature": fits.cohort.features[column].name, "chosen_share": times / len(folds)}
-    identities = [{"kind": "single_feature", **choice}, {"kind": "logistic"}]
+    identities: list[dict[str, Any]] = [{"kind": "single_feature", **choice}, {"kind": "logistic"}]
     rivals = []
     for number in range(1 + with_logistic):
         risk, flagged = (gather(design, [f[number][part] for _, f in folds]) for part in (0, 1))
@@ -99,7 +100,7 @@ def _existing_score(fits: Fits, score: Variable) -> Rival:
     return _compare(main, rival, identity)
 
 
-def _compare(main: Scored, rival: Scored, known: dict[str, object]) -> Rival:
+def _compare(main: Scored, rival: Scored, known: dict[str, Any]) -> Rival:
     compared = {
         "rows": len(main.sample.outcome),
         "auroc": rival.estimate("auroc"),

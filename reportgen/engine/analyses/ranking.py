@@ -8,7 +8,8 @@ from reportgen.engine.fits import Evaluation, Fits
 from reportgen.engine.samplers import CannotFit
 from reportgen.results.ranking import RankedFeature, Ranking, Share
 
-DOMINANT_SHARE = 0.5
+# A feature dominates with this share by either score, and this many times the next one's.
+DOMINANT_SHARE, DOMINANT_LEAD = 0.4, 2
 # A trend counts as a direction once it explains this much of the Shapley values' spread.
 CONSISTENT_CORRELATION = 0.5
 # The two scores disagree on a feature that matters to one of them and stands this far apart.
@@ -20,7 +21,11 @@ def rank_features(fits: Fits) -> Ranking:
     fits.need_model()
     features, first = describe(fits.main, fits.cohort), fits.main.explanations[0]
     leader = features[0]
-    dominates = len(features) > 1 and leader.shapley_share.value > DOMINANT_SHARE
+    dominates = (
+        len(features) > 1
+        and max(leader.shapley_share.value, leader.impurity) > DOMINANT_SHARE
+        and leader.shapley > DOMINANT_LEAD * features[1].shapley
+    )
     return Ranking(
         features=features,
         second_score=first.second_kind,

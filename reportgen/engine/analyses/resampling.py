@@ -22,6 +22,12 @@ def sampler_specs(fits: Fits) -> list[Spec]:
     return [Spec(fits.all_columns, name) for name in names]
 
 
+def sampler_batches(fits: Fits) -> list[list[Spec]]:
+    """Those built on SMOTE go together, as they share its rows and one neighbour search."""
+    specs = sampler_specs(fits)
+    return [[s for s in specs if s.sampler.startswith("smote") == side] for side in (True, False)]
+
+
 def compare_samplers(fits: Fits) -> Resampling:
     fits.need_refitting()
     specs = sampler_specs(fits)

@@ -84,10 +84,8 @@ class Sweep:
         self.measures, self.worth = {0: nothing}, [nothing] * len(tests)
         self.value: dict[int, float] = {}
         self.rows: dict[int, dict[str, object]] = {}
-        # For each pool of tests, the combinations that meet the goals as the best of that pool.
-        self.sound: dict[int, list[int]] = {
-            m: [] for m in (self.everything, *self.settings.values())
-        }
+        # The combinations that meet the goals even allowing for how many were tried.
+        self.sound: list[int] = []
 
     def _compared(self) -> Iterator[int]:
         for own in self.settings.values():
@@ -151,11 +149,14 @@ class Sweep:
         if (weights := self.plan.weights.get(mask)) is not None:
             self.worth = [t + measure * w for t, w in zip(self.worth, weights, strict=True)]
         goals = check_goals(self.fits, scored).status
-        beats_chance = scored.estimate("auroc", critical_z(self.budget)).above(0.5)
-        for pool, sound in self.sound.items():
-            if goals == "met" and beats_chance and mask & pool == mask:
-                z = critical_z(min(2 ** pool.bit_count() - 1, self.budget))
-                sound += [mask] * (check_goals(self.fits, scored, z).status == "met")
+        strict = critical_z(self.budget)
+        beats_chance = scored.estimate("auroc", strict).above(0.5)
+        if (
+            goals == "met"
+            and beats_chance
+            and check_goals(self.fits, scored, strict).status == "met"
+        ):
+            self.sound.append(mask)
         top = refit.importance.used[:TOP_FEATURES_KEPT]
         self.rows[mask] = {
             "groups": self._names(mask),
@@ -191,7 +192,8 @@ class Sweep:
         return tuple(sorted(shown, key=lambda pair: -(pair.overlap.value or 0))[:MOST_STAND_INS])
 
     def _cheapest(self, pool: int) -> tuple[str, ...] | None:
-        return next((self._names(mask) for mask in self._frontier(self.sound[pool])), None)
+        within = self._frontier(mask for mask in self.sound if mask & pool == mask)
+        return self._names(within[0]) if within else None
 
     def _advise(self, setting: str, own: int) -> Advice:
         larger = [m for m in self._one_more(own) if m in self.measures and own in self.measures]

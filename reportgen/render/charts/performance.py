@@ -121,12 +121,12 @@ def calibration_chart(curves: Curves, wording: Wording) -> alt.HConcatChart:
 
 def decision_chart(curves: Curves, wording: Wording) -> alt.LayerChart:
     strategies = ("Model", "Act on everyone", "Act on no one")
-    model = [
+    model: list[Row] = [
         interval_row("", p.model, f"Threshold {risk(p.threshold)}: net benefit {figure(p.model)}")
         | {"x": p.threshold, "series": strategies[0]}
         for p in curves.decision
     ]
-    rivals = [
+    rivals: list[Row] = [
         {"x": point.threshold, "value": value, "series": name}
         for point in curves.decision
         for name, value in zip(strategies[1:], (point.act_on_all, 0), strict=True)
@@ -163,7 +163,7 @@ def learning_chart(curve: LearningCurve) -> alt.LayerChart:
 
 
 def samplers_chart(resampling: Resampling, wording: Wording) -> alt.HConcatChart:
-    panels = []
+    panels: list[alt.LayerChart] = []
     for metric in ("auroc", "sensitivity", "observed_expected"):
         name, rows = wording.names.metrics[metric], []
         for fit in resampling.samplers:

@@ -64,15 +64,14 @@ def draw_one(name: str, specification: dict[str, Any]) -> Drawing:
             return f"<{element}{kept}><title>{tip}</title></{element}>"
         return f"<{element}{kept}{tag[3]}>"
 
-    on_screen, in_print = (
-        _without_bare_groups(TAG.sub(lambda t, p=p: tidy(t, p), body)) for p in (False, True)
-    )  # type: ignore[misc]
+    on_screen = _without_bare_groups(TAG.sub(lambda tag: tidy(tag, False), body))
+    in_print = _without_bare_groups(TAG.sub(lambda tag: tidy(tag, True), body))
     return Drawing(size["width"], size["height"], on_screen, in_print, tuple(dict.fromkeys(tips)))
 
 
 def _without_bare_groups(svg: str) -> str:
     """Most of Vega's groups do nothing, and each one costs the PDF writer time."""
-    kept, is_bare = [], []
+    kept, is_bare = [], list[bool]()
     for part in re.split(r"(</?g(?: [^<>]*)?/?>)", svg):
         if part == "</g>":
             bare = is_bare.pop()

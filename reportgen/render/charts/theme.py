@@ -23,7 +23,7 @@ Row = dict[str, Any]
 
 CONFIG = {
     "font": FAMILY,
-    "background": None,
+    "background": "white",
     "padding": {"left": 1, "right": 6, "top": 4, "bottom": 2},
     "view": {"stroke": None},
     "concat": {"spacing": 26},

@@ -1,0 +1,149 @@
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import QUICK, clinic_table, status
+
+import reportgen
+from reportgen.findings.rules import RULES
+
+EASY = {"goals": {"sensitivity": {"min": 0.6}, "specificity": {"min": 0.6}}}
+
+
+def build(table, study=None, only="sample_size", **options):
+    return reportgen.build(
+        table, "event", study=QUICK | (study or {}), only=only, jobs=1, **options
+    ).results
+
+
+def with_risks(rows=4000):
+    random = np.random.default_rng(0)
+    risk = random.beta(0.8, 2.4, rows)
+    sex, age = random.choice(["female", "male"], rows), random.integers(30, 80, rows)
+    return pd.DataFrame({"risk": risk, "sex": sex, "age": age, "event": random.random(rows) < risk})
+
+
+@pytest.mark.parametrize(
+    ("rows", "study", "verdict"),
+    [
+        (2000, EASY, "goals_met_internally"),
+        (2000, {}, "no_goals_stated"),
+        (200, EASY, "too_little_evidence"),
+        (2000, {"goals": {"auroc": {"min": 0.86}}}, "too_little_evidence"),
+        (2000, {"goals": {"sensitivity": {"min": 0.99}}}, "goals_missed"),
+        (2000, EASY | {"model": {"threshold": 0.999}}, "no_net_benefit"),
+    ],
+)
+def test_the_verdict(rows, study, verdict):
+    assert build(clinic_table(rows), study, model="logistic").verdict.code == verdict
+
+
+def test_a_separate_table_is_independent_evidence():
+    results = build(
+        clinic_table(2000), EASY, validation_data=clinic_table(1000, seed=1), only="shift"
+    )
+    assert results.verdict.code == "goals_met_on_independent_data"
+    assert status(results, "population_shift") == "pass"
+
+
+def test_an_older_population_is_a_shift():
+    older = clinic_table(1000, seed=1).eval("age = age + 15")
+    training = clinic_table(2000).query("age < 80")
+    results = build(training, validation_data=older, only="shift")
+    shift = results.shift.features[0]
+    expected = (older.age.mean() - training.age.mean()) / np.sqrt(
+        (older.age.var() + training.age.var()) / 2
+    )
+    assert (shift.name, shift.outside) == ("age", (older.age >= 80).sum())
+    assert shift.difference == pytest.approx(expected, abs=0.05)
+    assert status(results, "population_shift") == "warn"
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda t, noise: t.event + 0.2 * noise,
+        lambda t, noise: np.where(t.event, noise / 10, np.sign(noise) * 3 + noise),
+        lambda t, noise: np.where(t.event, noise, np.nan),
+        lambda t, noise: (t.event == 1) & (noise > 0),
+    ],
+    ids=["in its order", "in its middle", "in its blanks", "in one value"],
+)
+def test_a_leak_fails_until_its_timing_is_confirmed(leak):
+    table = clinic_table(1500)
+    table["hint"] = leak(table, np.random.default_rng(0).normal(size=1500))
+    assert build(table, EASY).verdict.code == "suspected_leak"
+    confirmed = build(table, EASY | {"features": {"hint": {"known_beforehand": True}}})
+    assert confirmed.verdict.code == "goals_met_internally"
+
+
+@pytest.mark.parametrize(
+    ("file", "outcome", "positive", "leak"),
+    [("aSAH.csv", "outcome", "Poor", "gos6"), ("indo_rct_pep.dta", "outcome", "yes", "mspep")],
+)
+def test_known_leaks_are_caught(public_tables, file, outcome, positive, leak):
+    results = reportgen.build(
+        public_tables / file, outcome, positive=positive, only="cohort", jobs=1
+    ).results
+    assert results.verdict.code == "suspected_leak"
+    assert results.findings[0].subjects == (leak,)
+
+
+def test_copied_cases_fail():
+    table = clinic_table()
+    results = build(pd.concat([table, *[table[table.event == 1]] * 2], ignore_index=True))
+    assert results.verdict.because == ("earlier_oversampling",)
+    assert results.performance.auroc.value < 0.88
+
+
+def test_without_a_threshold_no_goal_is_judged_on_one():
+    results = build(with_risks(), EASY, risk_column="risk")
+    assert {check.status for check in results.goals.checks} == {"not_judged"}
+    assert results.verdict.code == "too_little_evidence"
+
+
+def test_calibration():
+    table = with_risks()
+    assert status(build(table, risk_column="risk"), "miscalibration") == "pass"
+    assert (
+        status(build(table.eval("risk = risk ** 0.5"), risk_column="risk"), "miscalibration")
+        == "fail"
+    )
+
+
+def test_a_subgroup_gap_needs_support():
+    table = with_risks()
+    fair = build(table, risk_column="risk", only="subgroups")
+    assert status(fair, "subgroup_gap") == "pass"
+    men = table.sex == "male"
+    table.loc[men, "risk"] = np.random.default_rng(1).permutation(table.risk[men])
+    results = build(table, risk_column="risk", threshold=0.25, only="subgroups")
+    by_sex = next(b for b in results.subgroups.breakdowns if b.column == "sex")
+    found = (table.risk >= 0.25)[men & table.event].mean()
+    assert by_sex.groups[1].performance["sensitivity"].value == pytest.approx(found, abs=0.005)
+    assert {"auroc", "sensitivity"} <= {gap.metric for gap in by_sex.gaps}
+    assert status(results, "subgroup_gap") == "warn"
+
+
+def test_small_subgroups_are_too_few_to_judge():
+    assert (
+        status(build(with_risks(100), risk_column="risk", only="subgroups"), "subgroup_gap")
+        == "skipped"
+    )
+
+
+def test_missing_values_that_depend_on_the_outcome_are_noticed():
+    table = clinic_table()
+    table.loc[(table.event == 1) & (table.index % 3 == 0), "age"] = np.nan
+    features = {f.name: f for f in build(table, only="characteristics").characteristics.features}
+    assert (
+        features["age"].missing_depends_on_outcome,
+        features["sodium"].missing_depends_on_outcome,
+    ) == (True, False)
+    assert features["marker"].among_events.median == pytest.approx(
+        table.marker[table.event == 1].median(), abs=0.006
+    )
+
+
+def test_every_finding_is_documented(root):
+    page = (root / "docs" / "findings.md").read_text(encoding="utf-8")
+    assert [rule.__name__ for rule in RULES if f"`{rule.__name__}`" not in page] == []
