@@ -28,3 +28,9 @@ def known(open_study):
         return open_study(table, fitted(risk, table), model={"threshold": threshold}, **keys)
 
     return known
+
+
+@pytest.fixture(autouse=True)
+def one_order(monkeypatch):
+    """One order and its reverse are exact where features act at most in pairs, and much quicker."""
+    monkeypatch.setattr("reportgen.engine.explain.subject.PREDICTIONS_PER_PATIENT", 1500)
