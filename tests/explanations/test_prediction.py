@@ -94,11 +94,11 @@ def test_only_modifiable_and_realistic_changes_are_offered(known, names, status,
 
 def test_similar_patients_fared_as_the_truth_says_and_small_counts_are_withheld(known):
     def risk(table):
-        return np.where(table.age >= 60, 0.6, 0.02)
+        return np.where(table.age >= 60, 0.6, 0.08)
 
     (old, young), _ = explain(known(risk), {"age": 80}, {"age": 30})
     assert old.similar.rate.low < 0.6 < old.similar.rate.high
-    assert young.similar.events in (0, None)
+    assert (young.similar.events, young.similar.rate, young.similar.few) == (None, None, "events")
 
 
 def test_patients_unlike_the_data_are_warned_of(open_study):

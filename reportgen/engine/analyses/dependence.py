@@ -20,7 +20,7 @@ from reportgen.results.dependence import PLAUSIBLE_SHARE, Dependence, DependentF
 MOST_CONDITIONED, LEADERS_FIRST, WEAKEST_STAND_IN = 10, 6, 0.15
 BACKGROUND_ROWS, GENERATED_PER_ROW = 100, 60
 SMALL_TABLE_ROWS, ROWS_IF_SMALL, ROWS_IF_LARGE = 5000, 50, 150
-# A change of rank is reported for a feature with this share of either total.
+# A change of rank is reported once the feature's value moves by this share of all importance.
 MATTERS = 0.05
 
 
@@ -80,7 +80,7 @@ def _compare(
     true[:, columns] = np.abs(ordinary[:, columns] + shift)
     means = np.array([plain.mean(axis=0), true.mean(axis=0)]).round(6)
     ranks = np.array([_ranks(values) for values in means])
-    matters = (means >= MATTERS * means.sum(axis=1, keepdims=True)).any(axis=0)
+    matters = np.abs(means[1] - means[0]) >= MATTERS * means[0].sum()
     changes: dict[int, Estimate] = {
         column: sample.wald(sample.ratio(true[:, column] - plain[:, column])) for column in columns
     }

@@ -12,8 +12,7 @@ from reportgen.results.base import SMALLEST_SHOWN
 from reportgen.results.prediction import Similar
 
 LIKENESS_COLUMNS, USUAL_SHARE = 10, 0.99
-# The smallest of these crowds whose counts may be shown is used, up to a share of all patients.
-CROWDS, LARGEST_CROWD_SHARE = (50, 100, 200), 0.25
+SMALL_TABLE_ROWS, CROWD_IF_SMALL, CROWD_IF_LARGE, LARGEST_CROWD_SHARE = 5000, 50, 200, 0.25
 
 
 class Peers:
@@ -26,28 +25,30 @@ class Peers:
         self.outcome = subject.cohort.outcome[subject.rows[first]]
         columns = subject.order[:LIKENESS_COLUMNS]
         self._space = Space(subject.features, self.values, columns)
-        self._weights = subject.importance[columns][self._space.owners]
+        self._weights = subject.importance[columns]
 
     def closest(self, rows: Floats, count: int) -> Integers:
-        points = self._space.place(rows[:, self._space.columns])
-        distances = ((self._space.points - point) ** 2 @ self._weights for point in points)
-        return np.array([np.argsort(distance, kind="stable")[:count] for distance in distances])
+        space, found = self._space, []
+        narrow, blank = rows[:, space.columns], np.isnan(self.values[:, space.columns])
+        for point, own_blank in zip(space.place(narrow), np.isnan(narrow), strict=True):
+            distance = (space.points - point) ** 2 @ self._weights[space.owners]
+            # A blank stands at the typical value, but could be a standard deviation away.
+            distance += (blank != own_blank) @ self._weights
+            found.append(np.argsort(distance, kind="stable")[:count])
+        return np.array(found)
 
     def fates(self, rows: Floats) -> list[Similar | None]:
-        most = int(LARGEST_CROWD_SHARE * len(self.values))
-        sizes = [size for size in CROWDS if size <= most] or [most]
-        if most < 2 * SMALLEST_SHOWN or not self._weights.any():
+        usual = CROWD_IF_SMALL if len(self.values) <= SMALL_TABLE_ROWS else CROWD_IF_LARGE
+        size = min(usual, int(LARGEST_CROWD_SHARE * len(self.values)))
+        if size < 2 * SMALLEST_SHOWN or not self._weights.any():
             return [None] * len(rows)
-        return [_fate(self.outcome[crowd], sizes) for crowd in self.closest(rows, sizes[-1])]
+        return [_fate(int(self.outcome[crowd].sum()), size) for crowd in self.closest(rows, size)]
 
 
-def _fate(outcomes: Flags, sizes: list[int]) -> Similar:
-    for size in sizes:
-        events = int(outcomes[:size].sum())
-        if not 0 < min(events, size - events) < SMALLEST_SHOWN:
-            return Similar(patients=size, events=events, rate=wilson(events / size, size))
-    few_events = outcomes[: sizes[0]].sum() < SMALLEST_SHOWN
-    return Similar(patients=sizes[0], few="events" if few_events else "others")
+def _fate(events: int, size: int) -> Similar:
+    if 0 < min(events, size - events) < SMALLEST_SHOWN:
+        return Similar(patients=size, few="events" if events < SMALLEST_SHOWN else "others")
+    return Similar(patients=size, events=events, rate=wilson(events / size, size))
 
 
 def outside_data(subject: Subject, rows: Floats) -> Flags:
