@@ -50,7 +50,7 @@ def _render(
     sheets: Sheets, numbers: range, formats: Collection[str], overrides: Path | None
 ) -> Rendered:
     environment, study = base_environment(overrides), sheets.study
-    labels = Labels(sheets)  # type: ignore[arg-type]
+    labels = Labels(sheets)
     environment.filters |= {"label": labels.label, "phrase": labels.phrase}
     environment.globals |= {
         "r": sheets,

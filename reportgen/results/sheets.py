@@ -16,7 +16,6 @@ class Sheet(Result):
 class Sheets(Result):
     study: Study
     provenance: Provenance
-    subsets: None = None
     cohort: CohortSummary
     model: ModelSummary
     threshold: Threshold
