@@ -1,6 +1,7 @@
 """The typed patient rows that the engine works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,11 @@ class Feature:
     levels: tuple[str, ...] = ()
     # The same levels as a user's model met them: 0 and 1, True, or the commonest spelling.
     raw_levels: tuple[Label, ...] = ()
+    # The table's other text cells, each with its level, or None if it was read as missing.
+    spellings: tuple[tuple[str, int | None], ...] = ()
+    # For a model that takes raw columns: the column's pandas type, and what stood for a blank.
+    dtype: Any = field(default=None, compare=False)
+    raw_blank: Any = field(default=np.nan, compare=False)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from reportgen.data.cells import Cells, blank_cells, join, read_cells
 from reportgen.data.cohort import Flags
@@ -30,6 +31,9 @@ class TableReader:
 
     def options(self, name: str) -> FeatureOptions:
         return self._study.features.get(name, NO_OPTIONS)
+
+    def original(self, name: str) -> pd.Series | None:
+        return self._columns[self.names.find(name, "a predictor")].original
 
     def cells(self, name: str) -> Cells:
         if name not in self._read:
@@ -58,6 +62,9 @@ class Columns:
     def keep_rows(self, kept: Flags) -> None:
         self._kept = None if kept.all() else kept
         self.in_second = self.in_second[kept]
+
+    def kept(self, rows: np.ndarray) -> np.ndarray:
+        return rows if self._kept is None else rows[self._kept]
 
     def require(self, name: str, role: str, remedy: str = "Add or rename the column.") -> None:
         for reader in self.readers[1:]:

@@ -12,9 +12,8 @@ import pyarrow as pa
 from reportgen.data.limits import check_shape
 from reportgen.data.table import Column, Table, column_names, number_text
 from reportgen.errors import InputError
+from reportgen.results.review import FRAME_NAME
 from reportgen.study.table import TableOptions
-
-FRAME_NAME = "DataFrame"
 
 
 def frame_table(frame: pd.DataFrame, options: TableOptions) -> Table:
@@ -62,13 +61,15 @@ def _column(name: str, series: pd.Series) -> Column:
     codes = np.where(codes < 0, len(distinct), codes).astype(np.int32)
     if distinct.dtype.kind in "iuf":
         stored = np.append(distinct.to_numpy(dtype=float), np.nan)
-        return Column(name, codes, _number_texts(distinct), stored)
+        return Column(name, codes, _number_texts(distinct), stored, original=series)
     cells = [*distinct.tolist(), ""]
     texts = [cell_text(cell).encode(errors="replace") for cell in cells]
     stored = np.array([cell_number(cell) for cell in cells])
     verbatim = all(isinstance(cell, str) for cell in cells)
     text, is_category = pa.array(texts, pa.string()), distinct.dtype == "category"
-    return Column(name, codes, text, stored, verbatim=verbatim, is_category=is_category)
+    return Column(
+        name, codes, text, stored, verbatim=verbatim, is_category=is_category, original=series
+    )
 
 
 def _number_texts(numbers: pd.Index) -> pa.Array:

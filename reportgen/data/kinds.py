@@ -59,9 +59,9 @@ def code_column(cells: Cells, options: FeatureOptions) -> tuple[Variable, list[R
         feature = Feature(cells.name, kind, label, options.unit or cells.unit)
         return Variable(feature, cells.row_numbers()), repairs
     kind, levels, raw_levels, values = _code_levels(cells, kind, by_number)
-    return Variable(
-        Feature(cells.name, kind, label, options.unit, levels, raw_levels), values
-    ), repairs
+    spellings = _other_spellings(cells, raw_levels, values)
+    feature = Feature(cells.name, kind, label, options.unit, levels, raw_levels, spellings)
+    return Variable(feature, values[cells.codes]), repairs
 
 
 def level_keys(cells: Cells, chosen: Flags, by_number: bool) -> list[str]:
@@ -169,7 +169,7 @@ def _code_levels(
     coded[chosen] = [positions[key] for key in keys]
     raw_levels = _raw_levels(cells, order, spellings, by_number)
     kind = kind or ("binary" if len(order) == 2 else "categorical")
-    return kind, tuple(levels), raw_levels, coded[cells.codes]
+    return kind, tuple(levels), raw_levels, coded
 
 
 def _check_level_count(name: str, count: int, kind: Kind | None) -> None:
@@ -191,6 +191,20 @@ def _commonest_spellings(cells: Cells, chosen: Flags, keys: list[str]) -> dict[s
     for key, text, count in zip(keys, texts, cells.counts[chosen].tolist(), strict=True):
         tallies[key][text] += count
     return {key: max(sorted(tally), key=tally.__getitem__) for key, tally in tallies.items()}
+
+
+def _other_spellings(
+    cells: Cells, raw_levels: tuple[Label, ...], coded: Floats
+) -> tuple[tuple[str, int | None], ...]:
+    usual = set(raw_levels)
+    if not any(isinstance(level, str) for level in usual):
+        return ()
+    met = dict(zip(cells.text.to_pylist(), coded.tolist(), strict=True))
+    return tuple(
+        (text, None if np.isnan(code) else int(code))
+        for text, code in met.items()
+        if text not in usual
+    )
 
 
 def _raw_levels(

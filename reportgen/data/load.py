@@ -15,6 +15,7 @@ from reportgen.data.files import read_table
 from reportgen.data.frames import frame_table
 from reportgen.data.identity import find_patients, linked, rows_in_both
 from reportgen.data.interpolation import is_interpolated
+from reportgen.data.model_columns import ModelNeeds
 from reportgen.data.names import Names, respell
 from reportgen.data.new_patients import code_patients, patient_names
 from reportgen.data.outcome import read_risks
@@ -50,8 +51,9 @@ def load_cohort(
     data: pd.DataFrame | None = None,
     validation_data: pd.DataFrame | None = None,
     inputs: Sequence[str] | None = None,
+    needs: ModelNeeds | None = None,
 ) -> Cohort:
-    """Read the study's tables, or these frames. `inputs` are the columns of a fitted model."""
+    """Read the study's tables, or these frames. `inputs` are the columns of a user's model."""
     tables = _tables(study, data, validation_data)
     study = respell(study, Names(tables[0]))
     check_one_role_each(study)
@@ -61,7 +63,9 @@ def load_cohort(
     check_enough_patients(columns, study, id_column)
     outcome, positive_labels, negative_labels = read_events(columns, study)
     roles = assign_roles(columns, study, inputs)
-    variables, repairs, values = read_predictors(columns, roles.predictors, inputs is not None)
+    if inputs is not None and needs is None:
+        needs = ModelNeeds(fitted=False)
+    variables, repairs, values = read_predictors(columns, roles.predictors, needs)
     risks = read_risks(columns.cells(study.model.risk_column)) if study.model.risk_column else None
     patient = find_patients(columns, study, id_column, variables)
     compared = values if risks is None else np.column_stack([values, risks])

@@ -54,15 +54,25 @@ class Names:
             f"{self.table} has no column '{typed}' (given as {key}).{self.suggestion(typed)}"
         )
 
+    def model_input(self, typed: str) -> str:
+        if name := self.get(typed) or self._before_rewriting(typed):
+            return name
+        raise InputError(
+            f"The model does not match the columns: it takes '{typed}', which {self.table} "
+            f"lacks. Add or rename the column.{self.suggestion(typed)}"
+        )
+
+    def _before_rewriting(self, typed: str) -> str | None:
+        """LightGBM turns spaces into underscores, and boosters make users take brackets out."""
+        for ignored in (r"[\s_]", r"[\W_]") if re.fullmatch(r"[\w ]+", typed) else (r"[\s_]",):
+            wanted = re.sub(ignored, "", fold_name(typed))
+            alike = [c for c in self.columns if re.sub(ignored, "", fold_name(c)) == wanted]
+            if len(alike) == 1:
+                return alike[0]
+        return None
+
     def model_inputs(self, inputs: Iterable[str]) -> list[str]:
-        found = []
-        for typed in inputs:
-            if not (name := self.get(typed)):
-                raise InputError(
-                    f"The model does not match the columns: it takes '{typed}', which "
-                    f"{self.table} lacks.{self.suggestion(typed)}"
-                )
-            found.append(name)
+        found = [self.model_input(typed) for typed in inputs]
         if len(set(found)) < len(found):
             raise InputError("The model names one column twice. Check model.inputs in the study.")
         return found

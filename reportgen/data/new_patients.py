@@ -71,4 +71,8 @@ def _levels(cells: Cells, feature: Feature) -> Floats:
         key = number if text not in codes and cells.states[cell] == State.NUMBER else text
         if key in codes or key not in UNKNOWN:
             coded[cell] = codes.get(key, len(feature.levels))
+    # A user's model may tell apart spellings, and marks for a blank, that the reader does not.
+    exact = {level: code for code, level in enumerate(feature.raw_levels)}
+    for cell, text in enumerate(cells.text.to_pylist()):
+        coded[cell] = exact.get(text, coded[cell])
     return coded[cells.codes]

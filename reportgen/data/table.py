@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
@@ -27,6 +28,7 @@ class Column:
     value_labels: Mapping[float | str, str] = field(default_factory=dict)
     verbatim: bool = False  # its text was held as text, so "1" never reached a model as 1
     is_category: bool = False  # held as categories, even if they are numbers
+    original: pd.Series | None = None  # the column itself, where the table came with types
 
 
 @dataclass(frozen=True)

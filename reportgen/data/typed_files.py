@@ -52,6 +52,7 @@ def read_statistical(
     return tuple(
         replace(
             column,
+            original=None,
             label=about.column_names_to_labels.get(saved_name),
             value_labels=about.variable_value_labels.get(saved_name, {}),
         )

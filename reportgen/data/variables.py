@@ -9,7 +9,8 @@ from reportgen.data.cohort import Flags, Floats, Variable
 from reportgen.data.columns import Columns
 from reportgen.data.dates import read_dates
 from reportgen.data.guesses import is_age, is_sex, is_site_name, may_be_sex_or_age, why_no_predictor
-from reportgen.data.kinds import MANY_VALUES, YES_NO, code_column
+from reportgen.data.kinds import YES_NO, code_column
+from reportgen.data.model_columns import Known, ModelNeeds, code_for_model
 from reportgen.data.names import feature_key
 from reportgen.errors import InputError
 from reportgen.results.review import Repair
@@ -18,18 +19,19 @@ from reportgen.study.table import Kind
 
 
 def read_predictors(
-    columns: Columns, names: list[str], for_fitted_model: bool
+    columns: Columns, names: list[str], needs: ModelNeeds | None
 ) -> tuple[list[Variable], tuple[Repair, ...], Floats]:
     """The variables, what was repaired in them, and the matrix of which they are views."""
     values = np.empty((len(columns.in_second), len(names)))
     variables, repairs = [], []
+    find = columns.readers[0].names.model_input
+    known = {find(name): one for name, one in needs.known.items()} if needs else {}
     for position, name in enumerate(names):
         columns.require(name, "the predictor", "Add it there, or to ignore in the study.")
-        cells = columns.cells(name)
-        if for_fitted_model and cells.verbatim and len(cells.distinct_numbers) <= MANY_VALUES:
-            # The model met "1", "2" and "3" as text, and must get text back.
-            cells = replace(cells, is_category=True)
-        variable, repaired = code_column(cells, columns.options(name))
+        if needs:
+            variable, repaired = code_for_model(columns, name, needs, known.get(name, Known()))
+        else:
+            variable, repaired = code_column(columns.cells(name), columns.options(name))
         if columns.in_second.any() and not columns.options(name).kind:
             _check_coded_alike(variable, columns.in_second)
         values[:, position] = variable.values

@@ -26,6 +26,12 @@ def fold_level(label: object) -> str:
     return folded[:-2] if re.fullmatch(r"\d+[.,]0", folded) else folded.rstrip(".") or folded
 
 
+def label_key(label: object) -> str:
+    """As `fold_level`, and `yes`, `True` and 1 agree too."""
+    folded = fold_level(label)
+    return "1" if folded in YES else "0" if folded in NO else folded
+
+
 @lru_cache(maxsize=256)
 def name_words(name: str) -> tuple[str, ...]:
     """`PatientID`, `patient_id` and `Patient id` all give ("patient", "id")."""

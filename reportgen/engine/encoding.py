@@ -1,6 +1,7 @@
 """Turns coded patient rows into what an estimator takes, learning from training rows alone."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Protocol
 
 import numpy as np
@@ -87,6 +88,10 @@ class Inputs(Protocol):
     def owners(self) -> Integers:
         """The feature behind each input column."""
 
+    @property
+    def are_numbers(self) -> bool:
+        """Whether the estimator takes each input at its face value, rather than as a category."""
+
     def __call__(self, values: Floats) -> Any: ...
 
 
@@ -94,6 +99,7 @@ class Inputs(Protocol):
 class OrdinalInputs:
     encoder: Encoder
     owners: Integers
+    are_numbers = True
 
     def __call__(self, values: Floats) -> Floats:
         return self.select(self.encoder.encode(values))
@@ -111,6 +117,7 @@ class OneHotInputs:
     categorical: tuple[int, ...]
     centre: Floats
     scale: Floats
+    are_numbers = True
 
     @property
     def owners(self) -> Integers:
@@ -143,25 +150,44 @@ class RawInputs:
     def owners(self) -> Integers:
         return np.arange(len(self.features))
 
+    @property
+    def are_numbers(self) -> bool:
+        return not any(
+            isinstance(feature.dtype, pd.CategoricalDtype)
+            or not all(isinstance(level, Real | np.bool_) for level in feature.raw_levels)
+            for feature in self.features
+        )
+
     def __call__(self, values: Floats) -> Any:
         columns = {}
         for column, (name, feature) in enumerate(zip(self.names, self.features, strict=True)):
             held = self.held.get(column)
             coded = values[:, column] if held is None else np.full(len(values), held)
             columns[name] = raw_column(feature, coded)
-        frame = pd.DataFrame(columns)
+        frame = pd.DataFrame(columns, copy=False)
         return frame if self.as_frame else frame.to_numpy()
 
 
-def raw_column(feature: Feature, coded: Floats) -> Any:
+def raw_column(feature: Feature, coded: Floats) -> pd.Series:
     if feature.kind == "numeric":
-        return coded
+        return _typed(pd.Series(coded), feature.dtype)
     blank = np.isnan(coded) | (coded >= len(feature.raw_levels))
+    cells = [*feature.raw_levels, *[feature.raw_blank] * bool(blank.any())]
+    is_object = feature.dtype == np.dtype(object)
+    levels = _typed(pd.Series(cells, dtype=object if is_object else None), feature.dtype)
     codes = np.where(blank, -1, coded).astype(np.intp)
-    if any(isinstance(level, str) for level in feature.raw_levels):
-        return pd.Series(np.array([*feature.raw_levels, np.nan], object)[codes], dtype=object)
-    if not blank.any():
-        return np.array(feature.raw_levels)[codes]
-    # As pandas reads them: true and false with blanks are objects, and numbers are floats.
-    is_flag = any(isinstance(level, bool) for level in feature.raw_levels)
-    return np.array([*feature.raw_levels, np.nan], object if is_flag else float)[codes]
+    return pd.Series(levels.array.take(codes), dtype=levels.dtype)
+
+
+def _typed(column: pd.Series, dtype: Any) -> pd.Series:
+    """In the table's type, unless that cannot hold these values, as integers cannot a blank."""
+    if dtype is None or dtype == column.dtype:
+        return column
+    if dtype.kind in "iub":
+        known = column.dropna()
+        has_fractions = column.dtype.kind == "f" and (known % 1).any()
+        if has_fractions or (isinstance(dtype, np.dtype) and len(known) < len(column)):
+            return column.astype(float)
+    if isinstance(dtype, pd.CategoricalDtype):
+        column = column.where(column.isin(dtype.categories))
+    return column.astype(dtype)

@@ -6,16 +6,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from reportgen.data.cohort import Flags, Floats
 from reportgen.engine.encoding import Inputs
-from reportgen.engine.metrics import log_odds
 from reportgen.engine.samplers import CannotFit
 from reportgen.engine.shapley.agnostic import agnostic_shapley
 from reportgen.engine.shapley.linear import logistic_shapley
 from reportgen.engine.shapley.tree_kernel import tree_shapley
-from reportgen.engine.shapley.trees import Trees, read_trees, split_gains
+from reportgen.engine.shapley.trees import Trees, read_trees, split_gains, tree_sums
 from reportgen.results.ranking import SecondScore
 from reportgen.results.workflow import ShapleyMethod
 
@@ -55,18 +55,26 @@ class Model:
                 probabilities = np.asarray(self.estimator.predict_proba(self.inputs(values)), float)
         except Exception as error:
             raise ModelFault("score", describe_error(error)) from error
+        if probabilities.shape != (len(values), len(self.estimator.classes_)):
+            raise ModelFault("score", "predict_proba did not give a column for each class")
         risk = probabilities[:, list(self.positive)].sum(axis=1)
         if not (risk.min() >= -1e-6 and risk.max() <= 1 + 1e-6):
             raise ModelFault("score", "it gave risks that are blank or outside 0 to 1")
         return risk.clip(0, 1)
 
     @cached_property
-    def _trees(self) -> Trees | None:
-        return read_trees(self.estimator, self.positive)
+    def _plain(self) -> Any:
+        """A search predicts with the estimator that won it."""
+        return getattr(self.estimator, "best_estimator_", self.estimator)
 
-    @property
+    @cached_property
+    def _trees(self) -> Trees | None:
+        return read_trees(self._plain, self.positive) if self.inputs.are_numbers else None
+
+    @cached_property
     def method(self) -> ShapleyMethod:
-        if isinstance(self.estimator, LogisticRegression) and len(self.estimator.classes_) == 2:
+        is_logistic = isinstance(self._plain, LogisticRegression) and len(self._plain.classes_) == 2
+        if is_logistic and self.inputs.are_numbers:
             return "linear"
         if self._trees is None:
             return "agnostic"
@@ -77,29 +85,44 @@ class Model:
     ) -> Floats:
         """Rows × features. Each row adds up to its risk less the background's mean risk."""
         risks = self.risk(np.vstack([rows, background]))
-        risk, base = risks[: len(rows)], risks[len(rows) :]
+        total = risks[: len(rows)] - risks[len(rows) :].mean()
 
         def adds_up(values: Floats) -> bool:
-            return np.abs(values.sum(axis=1) - risk + base.mean()).max() < ADDITIVITY_TOLERANCE
+            return bool(np.abs(values.sum(axis=1) - total).max() < ADDITIVITY_TOLERANCE)
 
-        if self.method == "linear":
-            values = self._linear_shapley(rows, background, seed)
-        elif self._trees is not None:
-            scale = _risk_per_log_odds(risk, base) if self._trees.in_log_odds else None
-            inputs = self.inputs(rows), self.inputs(background)
-            values = self._by_feature(tree_shapley(self._trees, *inputs, scale), rows.shape[1])
-        # A subclass or an unusual objective may not predict what its structure suggests.
-        if self.method == "agnostic" or not adds_up(values):
-            values = self._agnostic_shapley(rows, background, seed, budget)
+        if self.method != "agnostic":
+            is_linear = self.method == "linear"
+            values = (
+                self._linear_shapley(rows, background, seed)
+                if is_linear
+                else self._tree_shapley(rows, background, risks)
+            )
+            if adds_up(values):
+                return values
+            # A subclass or an unusual objective does not predict what its structure suggests.
+            object.__setattr__(self, "method", "agnostic")
+        values = self._agnostic_shapley(rows, background, seed, budget)
         if not adds_up(values):
-            raise CannotFit("The model gives the same patient different risks from call to call.")
+            raise ModelFault("explain", "it gives one patient different risks from call to call")
         return values
+
+    def _tree_shapley(self, rows: Floats, background: Floats, risks: Floats) -> Floats:
+        trees, scale = self._trees, None
+        assert trees is not None
+        inputs = _numbers(self.inputs(np.vstack([rows, background])))
+        if trees.in_log_odds:
+            # From the trees, since a risk near 1 has too few digits left to give its log-odds.
+            margins, middle = tree_sums(trees, inputs), np.abs(risks - 0.5).argmin()
+            margins += logit(risks[middle].clip(1e-300, 1 - 1e-16)) - margins[middle]
+            scale = _risk_per_log_odds(margins[: len(rows)], margins[len(rows) :])
+        values = tree_shapley(trees, inputs[: len(rows)], inputs[len(rows) :], scale)
+        return self._by_feature(values, rows.shape[1])
 
     def second_score(self, rows: Floats, outcome: Flags, seed: int) -> tuple[SecondScore, Floats]:
         """The model's own measure of importance or, where it has none, permutation importance."""
         if self.method == "linear":
             return "coefficient", self._terms(rows).std(axis=0)
-        gains = split_gains(self.estimator, len(self.inputs.owners))
+        gains = split_gains(self._plain, len(self.inputs.owners))
         if gains is not None and len(gains) == len(self.inputs.owners):
             return "impurity", np.bincount(self.inputs.owners, gains, rows.shape[1])
         random, losses = np.random.default_rng(seed), np.zeros(rows.shape[1])
@@ -120,13 +143,13 @@ class Model:
 
     def _terms(self, rows: Floats) -> Floats:
         """Each feature's term in a logistic model's log-odds."""
-        terms = np.asarray(self.inputs(rows), float) * self.estimator.coef_[0]
+        terms = np.asarray(_numbers(self.inputs(rows)), float) * self._plain.coef_[0]
         return self._by_feature(terms, rows.shape[1])
 
     def _linear_shapley(self, rows: Floats, background: Floats, seed: int) -> Floats:
         columns, values = list(self.columns), np.zeros(rows.shape)
         terms = self._terms(rows)[:, columns], self._terms(background)[:, columns]
-        values[:, columns] = logistic_shapley(*terms, self.estimator.intercept_[0], seed)
+        values[:, columns] = logistic_shapley(*terms, self._plain.intercept_[0], seed)
         values[np.abs(values) < 1e-14] = 0
         return values if self.positive == (1,) else -values
 
@@ -144,8 +167,12 @@ class Model:
         return values
 
 
-def _risk_per_log_odds(risk: Floats, base: Floats) -> Floats:
+def _numbers(inputs: Any) -> Floats:
+    return inputs.to_numpy(float, na_value=np.nan) if hasattr(inputs, "iloc") else inputs
+
+
+def _risk_per_log_odds(margin: Floats, base: Floats) -> Floats:
     """The slope of the chord between each row's risk and each background row's."""
-    run = log_odds(risk)[:, None] - log_odds(base)
+    run, risk = margin[:, None] - base, expit(margin)
     tangent = np.repeat((risk * (1 - risk))[:, None], len(base), axis=1)
-    return np.divide(risk[:, None] - base, run, out=tangent, where=np.abs(run) > 1e-5)
+    return np.divide(risk[:, None] - expit(base), run, out=tangent, where=np.abs(run) > 1e-7)

@@ -1,6 +1,7 @@
 """Loads a user's model from a file without running code that the file brings."""
 
 import importlib
+import json
 import warnings
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,14 @@ from reportgen.errors import InputError
 
 PICKLE_SUFFIXES = (".joblib", ".pkl", ".pickle")
 SUFFIXES = (".skops", ".json", ".ubj", ".txt", *PICKLE_SUFFIXES)
+RISK_OBJECTIVES = (
+    *("binary", "cross_entropy", "multiclass", "multiclassova"),
+    *("binary:logistic", "reg:logistic", "multi:softprob", "multi:softmax"),
+)
 
 # Types that hold only data, beyond those that skops trusts by itself.
 TRUSTED_TYPES = """
-    builtins.object collections.OrderedDict numpy.dtype
+    builtins.object collections.OrderedDict numpy.asarray numpy.dtype
     imblearn.pipeline.Pipeline
     imblearn.combine._smote_enn.SMOTEENN
     imblearn.combine._smote_tomek.SMOTETomek
@@ -49,11 +54,14 @@ TRUSTED_TYPES = """
     sklearn.metrics._classification.precision_score sklearn.metrics._classification.recall_score
     sklearn.metrics._dist_metrics.EuclideanDistance64
     sklearn.metrics._ranking.average_precision_score sklearn.metrics._ranking.roc_auc_score
+    sklearn.metrics._scorer._CurveScorer
     sklearn.metrics._scorer._PassthroughScorer sklearn.metrics._scorer._Scorer
     sklearn.model_selection._split.KFold sklearn.model_selection._split.RepeatedStratifiedKFold
     sklearn.model_selection._split.StratifiedKFold
     sklearn.neighbors._ball_tree.BallTree sklearn.neighbors._kd_tree.KDTree
     sklearn.neural_network._stochastic_optimizers.AdamOptimizer
+    sklearn.utils._metadata_requests.MetadataRequest
+    sklearn.utils._metadata_requests.MethodMetadataRequest
     sklearn.tree._tree.Tree sklearn.utils._bunch.Bunch
 """.split()  # noqa: SIM905
 
@@ -130,13 +138,27 @@ def as_classifier(estimator: Any) -> Any:
     if type(estimator).__name__ != "Booster":
         return estimator
     if type(estimator).__module__.startswith("lightgbm"):
+        _check_objective(
+            estimator.dump_model(num_iteration=1).get("objective", "custom").split()[0]
+        )
         return LightGBMFile(estimator)
-    classifier = _extra("xgboost").XGBClassifier()
-    try:
-        classifier.load_model(estimator.save_raw("json"))
-    except TypeError as error:
-        raise InputError("This XGBoost model is no classifier. Give one that is.") from error
+    objective = json.loads(estimator.save_config())["learner"]["objective"]["name"]
+    _check_objective(objective)
+    classifier = _extra("xgboost").XGBClassifier(enable_categorical=True)
+    classifier.load_model(estimator.save_raw("ubj"))
+    if not estimator.attr("scikit_learn"):
+        # A classifier predicts from its best round, and a bare booster from all its trees.
+        classifier.get_booster().set_attr(best_iteration=None)
+    classifier.from_booster_ = True
     return classifier
+
+
+def _check_objective(objective: str) -> None:
+    if objective not in RISK_OBJECTIVES:
+        raise InputError(
+            f"This booster was trained for '{objective}', which gives no risks. Give a "
+            "classifier, or put risks in a column for --risk-column."
+        )
 
 
 def _extra(library: str) -> Any:

@@ -1,8 +1,11 @@
 """Brings a study, its tables and its model together, ready for analysis."""
 
+import re
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pickle import PicklingError
 from typing import Any
 
 import pandas as pd
@@ -20,6 +23,7 @@ from reportgen.engine.workers import Workers, single_threaded
 from reportgen.errors import InputError
 from reportgen.progress import Progress
 from reportgen.study import Study
+from reportgen.study.file import revise
 
 
 @dataclass(frozen=True)
@@ -41,8 +45,7 @@ def open_fits(request: Request, explains: bool = True) -> Iterator[Fits]:
     options, user = request.study.model, None
     if request.estimator is not None or options.file:
         user = UserModel.open(request.estimator, options, request.trust_pickle)
-    inputs = user.names if user else None
-    cohort = load_cohort(request.study, request.data, request.validation_data, inputs)
+    cohort = _load(request, user)
     is_finished = cohort.given_risk is not None or bool(user and user.is_fitted)
     _check_options(cohort, is_finished, user is not None)
     design = choose_design(cohort, trains=not is_finished)
@@ -54,9 +57,9 @@ def open_fits(request: Request, explains: bool = True) -> Iterator[Fits]:
         size = len(design.training), len(cohort.features)
         recipe = built_in_recipe(options, *size, cohort.study.validation.seed)
     threshold, source = _choose_threshold(cohort, design, user)
-    bench = Bench(cohort, design, recipe, threshold)
-    fitted = user.model(cohort) if user and user.is_fitted else None
+    bench = Bench(_without_paths(cohort), design, recipe, threshold)
     try:
+        fitted = user.model(cohort) if user and user.is_fitted else None
         with (
             single_threaded(),
             Workers(bench, request.jobs, request.scheduler, forks=user is None) as workers,
@@ -68,9 +71,32 @@ def open_fits(request: Request, explains: bool = True) -> Iterator[Fits]:
             f"The model could not {fault.action} this table ({fault.detail}). Check its "
             "parameters and columns. A pipeline must fill blanks and encode categories itself."
         ) from fault
+    except (BrokenExecutor, PicklingError) as error:
+        raise InputError(
+            "A worker process stopped, or the model could not be sent to it. Run again with "
+            "--jobs 1, which also needs less memory."
+        ) from error
     except CannotFit as reason:
         cause = f"The sampler {options.sampler} cannot be used." if recipe else "No dossier."
         raise InputError(f"{cause} {reason} Choose another under [model].") from reason
+
+
+def _load(request: Request, user: UserModel | None) -> Cohort:
+    study, tables = request.study, (request.data, request.validation_data)
+    if user is None:
+        return load_cohort(study, *tables)
+    if user.named:
+        study = revise(study, keep=[*study.keep, *user.named])
+    return load_cohort(study, *tables, user.names, user.needs)
+
+
+def _without_paths(cohort: Cohort) -> Cohort:
+    """The results quote the study, and a parameter may name a folder on this machine."""
+    params = cohort.study.model.params
+    shown = {k: "(a path)" if re.search(r"[/\\]", str(v)) else v for k, v in params.items()}
+    if shown == params:
+        return cohort
+    return replace(cohort, study=revise(cohort.study, model={"params": shown}))
 
 
 def _choose_threshold(
@@ -78,8 +104,8 @@ def _choose_threshold(
 ) -> tuple[float | None, str]:
     if cohort.study.model.threshold:
         return cohort.study.model.threshold, "study"
-    if user and user.threshold:
-        return user.threshold, "model"
+    if own := user and user.threshold(cohort):
+        return own, "model"
     if len(design.training):
         return None, "training_rate"
     return float(cohort.outcome.mean()), "observed_rate"

@@ -1,35 +1,41 @@
-"""Works out what a user's estimator is, what it takes and whether it can be trained again."""
+"""Works out what a user's estimator is, what it takes and which of its classes is the outcome."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import sklearn
+from scipy.stats import mannwhitneyu
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from reportgen.data.cohort import Cohort, Feature
+from reportgen.data.cohort import Cohort
+from reportgen.data.model_columns import ModelNeeds
+from reportgen.data.words import label_key
+from reportgen.engine import anatomy
+from reportgen.engine.clones import untrained_copy
 from reportgen.engine.encoding import RawInputs
 from reportgen.engine.model import Model
-from reportgen.engine.model_files import LightGBMFile, as_classifier, load_estimator
+from reportgen.engine.model_files import as_classifier, load_estimator
 from reportgen.engine.recipes import Recipe
 from reportgen.errors import InputError
 from reportgen.study.schema import ModelOptions
-from reportgen.study.section import Label, fold_name
+from reportgen.study.section import fold_name
+
+# The one-sided p-value below which risks are taken to run against the outcome.
+BACKWARDS = 0.01
 
 
 @dataclass(frozen=True)
 class UserModel:
-    estimator: Any
+    given: Any
+    estimator: Any  # without the wrappers that only hold a threshold or freeze it
     is_fitted: bool
-    names: tuple[str, ...] | None  # the columns that a fitted model takes
-    threshold: float | None
+    names: tuple[str, ...] | None  # the columns that it takes, if it takes only these
     file_hash: str | None
 
     @classmethod
@@ -40,167 +46,162 @@ class UserModel:
             path = Path(str(options.file))
             given = load_estimator(path, trust_pickle)
             file_hash = hashlib.sha256(path.read_bytes()).hexdigest()
-        estimator, threshold = _without_threshold(as_classifier(given))
-        if not hasattr(estimator, "predict_proba"):
-            raise InputError(
-                f"This {type(estimator).__name__} gives no risks: it has no predict_proba. Wrap a "
-                "classifier in CalibratedClassifierCV, or put risks in a column for --risk-column."
-            )
+        estimator = given = as_classifier(given)
+        while isinstance(estimator, (FrozenEstimator, *anatomy.THRESHOLD_WRAPPERS)):
+            estimator = anatomy.wrapped(estimator)
+        _check_gives_risks(estimator)
         fitted = _is_fitted(estimator)
-        names = _input_names(estimator, options) if fitted else None
-        return cls(estimator, fitted, names, threshold, file_hash)
+        names = _fitted_inputs(estimator, options) if fitted else _inputs(estimator, options)
+        return cls(given, estimator, fitted, names, file_hash)
+
+    @property
+    def needs(self) -> ModelNeeds | None:
+        """None for an unfitted estimator that is to get prepared numbers, not raw columns."""
+        if self.is_fitted:
+            names = anatomy.fitted_names(self.estimator) or self.names or ()
+            known = anatomy.known_categories(self.estimator, names)
+            return ModelNeeds(True, {n: known[n] for n in self.names or () if n in known})
+        native = anatomy.takes_categories(self.estimator)
+        if native or any(isinstance(part, Pipeline) for part in anatomy.parts(self.estimator)):
+            return ModelNeeds(False, native=native)
+        return None
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """Columns that it asks for by name, and which no guess may therefore leave out."""
+        return () if self.names else anatomy.named_columns(self.estimator)[0]
 
     def model(self, cohort: Cohort) -> Model:
         """The fitted estimator, untouched, on the cohort's columns."""
-        features = tuple(_respell(feature, self._categories) for feature in cohort.features)
-        inputs = RawInputs(features, self.names or (), {}, self._takes_frame)
-        positive = _positive_columns(list(self.estimator.classes_), cohort)
-        return Model(self.estimator, inputs, tuple(range(len(features))), positive)
+        inputs = RawInputs(cohort.features, self.names or (), {}, self._takes_frame)
+        columns, matched = tuple(range(len(cohort.features))), self._matched_classes(cohort)
+        model = Model(self.estimator, inputs, columns, matched or (1,))
+        if matched is None:
+            _check_class_one_is_positive(model, cohort)
+        return model
+
+    def threshold(self, cohort: Cohort) -> float | None:
+        """The risk from which the model itself flags a patient."""
+        for layer in anatomy.layers(self.given):
+            if isinstance(layer, CalibratedClassifierCV):
+                break
+            if isinstance(layer, anatomy.THRESHOLD_WRAPPERS):
+                value = getattr(layer, "best_threshold_", getattr(layer, "threshold", None))
+                is_risk = layer.response_method != "decision_function"
+                if isinstance(value, float | np.floating) and is_risk and 0 < value < 1:
+                    return float(value if self._flags_outcome(layer, cohort) else 1 - value)
+        return None
 
     def recipe(self, cohort: Cohort) -> Recipe | None:
         """An untrained copy. None where the training settings are not known."""
-        estimator = _untrained(self.estimator, cohort.study.model.params)
+        estimator = untrained_copy(self.estimator, self.is_fitted, cohort)
         if estimator is None:
             return None
-        # The same seed must give the same figures, and the workers already share the cores.
-        for name, value in estimator.get_params().items():
-            if name.endswith("random_state") and value is None:
-                estimator.set_params(**{name: cohort.study.validation.seed})
-            elif name.endswith("n_jobs") and value is not None:
-                estimator.set_params(**{name: 1})
-        if self.names is not None:
-            return Recipe(estimator, raw_names=self.names, as_frame=self._takes_frame)
-        if any(isinstance(part, Pipeline) for part in _parts(estimator)):
-            return Recipe(estimator, raw_names=tuple(f.name for f in cohort.features))
-        return Recipe(estimator)
+        if self.needs is None:
+            return Recipe(estimator)
+        if self.names is None and anatomy.picks_by_position(estimator):
+            _check_positions_hold(cohort)
+        spelt = {fold_name(name): name for name in self.named}
+        names = self.names or tuple(spelt.get(fold_name(f.name), f.name) for f in cohort.features)
+        return Recipe(estimator, raw_names=names, as_frame=self._takes_frame)
 
     @property
     def _takes_frame(self) -> bool:
-        return _own_names(self.estimator) is not None
+        return not self.is_fitted or anatomy.fitted_names(self.estimator) is not None
 
-    @property
-    def _categories(self) -> dict[str, list[Any]]:
-        """For each column that a fitted encoder names, the categories that it knows."""
-        known: dict[str, list[Any]] = {}
-        for part in _parts(self.estimator):
-            names, categories = (getattr(part, a, []) for a in ("feature_names_in_", "categories_"))
-            known |= {fold_name(n): list(c) for n, c in zip(names, categories, strict=False)}
-        return known
+    def _flags_outcome(self, wrapper: Any, cohort: Cohort) -> bool:
+        """Whether the wrapper's threshold is on the outcome's class, rather than on the other."""
+        label = getattr(wrapper, "pos_label", None)
+        if hasattr(wrapper, "best_threshold_"):
+            label = wrapper._curve_scorer._get_pos_label()
+        if not self.is_fitted:
+            return label is None or label_key(label) not in map(label_key, cohort.negative_labels)
+        column = 1 if label is None else list(self.estimator.classes_).index(label)
+        return column in (self._matched_classes(cohort) or (1,))
 
-
-def _parts(estimator: Any) -> Iterator[Any]:
-    """The estimator and every estimator within it."""
-    if isinstance(estimator, list | tuple):
-        for item in estimator:
-            yield from _parts(item)
-    elif type(estimator).__name__ == "_CalibratedClassifier" or hasattr(estimator, "get_params"):
-        yield estimator
-        for inner in getattr(estimator, "__dict__", {}).values():
-            yield from _parts(inner)
-
-
-def class_names(estimator: Any) -> str:
-    if isinstance(estimator, Pipeline):
-        return " → ".join(class_names(step) for _, step in estimator.steps if hasattr(step, "fit"))
-    if isinstance(estimator, LightGBMFile):
-        return "LightGBM booster"
-    inner = getattr(estimator, "estimator", None)
-    shows_inner = inner is not None and not hasattr(estimator, "n_estimators")
-    return type(estimator).__name__ + (f" ({class_names(inner)})" if shows_inner else "")
+    def _matched_classes(self, cohort: Cohort) -> tuple[int, ...] | None:
+        """The positive ones, by label. None for classes 0 and 1 that stand for other labels."""
+        classes = list(self.estimator.classes_)
+        known = [label_key(label) for label in classes]
+        positive = {label_key(label) for label in cohort.positive_labels}
+        labels = positive | {label_key(label) for label in cohort.negative_labels}
+        # A yes/no outcome does not say which of a model's further classes count as yes.
+        if labels <= set(known) and (len(known) == 2 or cohort.study.outcome.positive):
+            return tuple(np.flatnonzero(np.isin(known, list(positive))).tolist())
+        if known == ["0", "1"]:
+            return None
+        raise InputError(
+            f"The model's classes ({', '.join(map(str, classes[:12]))}) are not the outcome's "
+            f"labels ({', '.join([*cohort.positive_labels, *cohort.negative_labels][:12])}). Code "
+            "the outcome column as it was when the model was trained, and give --positive."
+        )
 
 
-def _without_threshold(estimator: Any) -> tuple[Any, float | None]:
-    threshold = None
-    if isinstance(estimator, TunedThresholdClassifierCV) and hasattr(estimator, "estimator_"):
-        wrapper, threshold, estimator = estimator, estimator.best_threshold_, estimator.estimator_
-    elif isinstance(estimator, FixedThresholdClassifier):
-        wrapper, threshold = estimator, estimator.threshold
-        estimator = getattr(estimator, "estimator_", estimator.estimator)
-    if isinstance(estimator, FrozenEstimator):
-        estimator = estimator.estimator
-    if threshold is None or threshold == "auto" or wrapper.response_method == "decision_function":
-        return estimator, None
-    return estimator, float(threshold) if 0 < threshold < 1 else None
+def _check_gives_risks(estimator: Any) -> None:
+    if isinstance(estimator, type):
+        raise InputError(f"Give an estimator, {estimator.__name__}(), rather than its class.")
+    if not hasattr(estimator, "predict_proba"):
+        raise InputError(
+            f"This {type(estimator).__name__} gives no risks: it has no predict_proba. Wrap a "
+            "classifier in CalibratedClassifierCV, or put risks in a column for --risk-column."
+        )
 
 
 def _is_fitted(estimator: Any) -> bool:
-    if hasattr(estimator, "classes_") and not hasattr(estimator, "get_booster"):
+    if hasattr(estimator, "classes_"):
+        if any(np.ndim(label) for label in estimator.classes_) or len(estimator.classes_) < 2:
+            raise InputError(
+                "The model must predict one outcome that has two or more classes. Give such a "
+                "model, or put its risks in a column for --risk-column."
+            )
         return True
     try:
         check_is_fitted(estimator)
     except NotFittedError:
         return False
-    except (TypeError, AttributeError) as error:
-        raise InputError(
-            f"This {type(estimator).__name__} is no scikit-learn classifier. It needs classes_ if "
-            "it is fitted, and fit and get_params if it is not."
-        ) from error
-    return True
+    except (TypeError, AttributeError):
+        pass
+    raise InputError(
+        f"This {type(estimator).__name__} is no scikit-learn classifier. It needs classes_ if it "
+        "is fitted, and to derive from BaseEstimator if it is not."
+    )
 
 
-def _own_names(estimator: Any) -> tuple[str, ...] | None:
-    names = getattr(estimator, "feature_names_in_", None)
-    return None if names is None or names[0] == "Column_0" else tuple(map(str, names))
+def _inputs(estimator: Any, options: ModelOptions) -> tuple[str, ...] | None:
+    named, is_closed = anatomy.named_columns(estimator)
+    return options.inputs or (named if is_closed else None)
 
 
-def _input_names(estimator: Any, options: ModelOptions) -> tuple[str, ...]:
-    names = _own_names(estimator) or options.inputs
-    width = getattr(estimator, "n_features_in_", len(names))
-    if not names or len(names) != width:
+def _fitted_inputs(estimator: Any, options: ModelOptions) -> tuple[str, ...]:
+    if names := anatomy.fitted_names(estimator):
+        # A column that the pipeline drops, such as an id, is no predictor.
+        named, is_closed = anatomy.named_columns(estimator)
+        return tuple(name for name in names if name in named or not is_closed)
+    width = getattr(estimator, "n_features_in_", len(options.inputs))
+    if not options.inputs or len(options.inputs) != width:
         raise InputError(
             f"The model takes {width or 'some'} columns but does not name them, and matching by "
             "position could mix them up. Fit it on a DataFrame, or list all its columns in order "
             "under model.inputs in a study."
         )
-    return names
+    return options.inputs
 
 
-def _untrained(estimator: Any, params: dict[str, Any]) -> Any:
-    if isinstance(estimator, LightGBMFile):
-        import lightgbm
-
-        saved = estimator.booster_.params
-        skipped = ("objective", "num_class", "metric", "num_threads", "early_stopping_round")
-        kept = {name: value for name, value in saved.items() if name not in skipped}
-        return lightgbm.LGBMClassifier(**(kept | {"verbosity": -1, "n_jobs": 1} | params))
-    if hasattr(estimator, "get_booster") and _is_fitted(estimator):
-        # XGBoost's own files keep the trees, but not the settings that grew them.
-        if not hasattr(estimator, "_Booster") or (estimator.max_depth is None and not params):
-            return None
-        params = {"objective": "binary:logistic", "base_score": None} | params
-    if not hasattr(estimator, "get_params"):
-        return None
-    if any(isinstance(part, FrozenEstimator) for part in _parts(estimator)):
-        return None
-    try:
-        return sklearn.clone(estimator).set_params(**params)
-    except ValueError as error:
-        raise InputError(f"model.params: {error}") from error
+def _check_positions_hold(cohort: Cohort) -> None:
+    if cohort.review.left_out:
+        raise InputError(
+            f"The pipeline picks columns by position, and leaving out "
+            f"'{cohort.review.left_out[0].column}' may shift them. Pick them by name, or list the "
+            "pipeline's columns in order under model.inputs in a study."
+        )
 
 
-def _respell(feature: Feature, categories: dict[str, list[Any]]) -> Feature:
-    """Spell each level as the model's encoder does, which would take `yes` for a new category."""
-    known = {_label_key(level): level for level in categories.get(fold_name(feature.name), [])}
-    raw_levels = tuple(known.get(_label_key(level), level) for level in feature.raw_levels)
-    return replace(feature, raw_levels=raw_levels)
-
-
-def _label_key(label: Label) -> str:
-    text = fold_name(label)
-    text = {"true": "1", "yes": "1", "false": "0", "no": "0"}.get(text, text)
-    return text.removesuffix(".0")
-
-
-def _positive_columns(classes: list[Any], cohort: Cohort) -> tuple[int, ...]:
-    known = [_label_key(label) for label in classes]
-    positive = {_label_key(label) for label in cohort.positive_labels}
-    negative = {_label_key(label) for label in cohort.negative_labels}
-    if positive | negative <= set(known):
-        return tuple(np.flatnonzero(np.isin(known, list(positive))).tolist())
-    if known == ["0", "1"]:
-        return (1,)
-    raise InputError(
-        f"The model's classes ({', '.join(map(str, classes))}) are not the outcome's labels "
-        f"({', '.join([*cohort.positive_labels, *cohort.negative_labels])}). Code the outcome "
-        "column as it was when the model was trained."
-    )
+def _check_class_one_is_positive(model: Model, cohort: Cohort) -> None:
+    """A label encoder numbers labels alphabetically, so its class 1 may be the healthy one."""
+    risk, outcome = model.risk(cohort.values), cohort.outcome
+    if mannwhitneyu(risk[outcome], risk[~outcome], alternative="less").pvalue < BACKWARDS:
+        raise InputError(
+            f"The model's classes are 0 and 1, and its class 1 is less likely where the outcome "
+            f"is '{cohort.positive_labels[0]}', so it seems to mean the opposite. Code the outcome "
+            "column as 0 and 1, as in training, and give the positive one with --positive."
+        )

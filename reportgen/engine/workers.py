@@ -10,6 +10,7 @@ import uuid
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any, Protocol
 
@@ -94,7 +95,8 @@ class Workers:
     def __exit__(self, *error: object) -> None:
         del _benches[self._key]
         if self._client:
-            self._client.unregister_worker_plugin(self._key)
+            with suppress(OSError):
+                self._client.unregister_worker_plugin(self._key)
             self._client.close()
         elif isinstance(self._pool, ProcessPoolExecutor):
             for process in list(self._pool._processes.values()):

@@ -1,14 +1,18 @@
 """Identifies the model, and says how it was tested."""
 
 import hashlib
+import re
 from typing import Any
 
+from reportgen.engine.anatomy import class_names, layers, library
 from reportgen.engine.fits import Fits
 from reportgen.engine.neighbours import EXACT_LIMIT
-from reportgen.engine.user_model import class_names
 from reportgen.results.workflow import ModelSummary, Workflow
 
 MOST_PARAMS = 20
+# Their text parameters are keywords. Another class's may be anything, such as a patient's name.
+LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm")
+KEYWORD = re.compile(r"[a-z][a-z0-9_:-]{0,29}")
 
 
 def describe_workflow(fits: Fits) -> Workflow:
@@ -51,7 +55,7 @@ def _fingerprint(description: str, risks: Any) -> str:
 
 def _chosen_params(estimator: Any) -> dict[str, str]:
     """The last step's plain settings that are not its defaults. Others may hold data or paths."""
-    final = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+    final = [*layers(estimator)][-1]
     try:
         params, defaults = final.get_params(deep=False), type(final)().get_params(deep=False)
     except (AttributeError, TypeError):
@@ -60,7 +64,7 @@ def _chosen_params(estimator: Any) -> dict[str, str]:
         name: str(value)
         for name, value in params.items()
         if isinstance(value, int | float)
-        or (isinstance(value, str) and not set("/\\") & set(value))
+        or (isinstance(value, str) and library(final) in LIBRARIES and KEYWORD.fullmatch(value))
         if value != defaults.get(name) and value == value
     }
     return dict(list(chosen.items())[:MOST_PARAMS])

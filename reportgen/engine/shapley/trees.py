@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import njit
 from sklearn.ensemble import (
     ExtraTreesClassifier,
     GradientBoostingClassifier,
@@ -59,7 +60,8 @@ def read_trees(estimator: Any, positive: tuple[int, ...]) -> Trees | None:
         return None
     sign = 1 if positive == (1,) else -1
     if isinstance(estimator, GradientBoostingClassifier):
-        rate = sign * estimator.learning_rate
+        # The exponential loss works in half log-odds.
+        rate = sign * estimator.learning_rate * (2 if estimator.loss == "exponential" else 1)
         members = [member.tree_ for member in estimator.estimators_[:, 0]]
         return _join([_sklearn(t, t.value[:, 0, 0] * rate) for t in members], True, np.float32)
     if isinstance(estimator, HistGradientBoostingClassifier) and estimator.is_categorical_ is None:
@@ -72,6 +74,28 @@ def read_trees(estimator: Any, positive: tuple[int, ...]) -> Trees | None:
     return None
 
 
+def tree_sums(trees: Trees, rows: Floats) -> Floats:
+    """Each row's total over the leaves that it reaches."""
+    rounded = np.ascontiguousarray(np.asarray(rows, trees.precision), np.float64)
+    return _descend(trees.nodes, trees.starts, rounded)
+
+
+@njit(cache=True, nogil=True)
+def _descend(nodes: Nodes, starts: Integers, rows: Floats) -> Floats:
+    sums = np.zeros(len(rows))
+    for root in starts[:-1]:
+        for row in range(len(rows)):
+            node = root
+            while nodes.left[node] >= 0:
+                own = rows[row, nodes.feature[node]]
+                is_left = (
+                    nodes.blank_goes_left[node] if own != own else own <= nodes.threshold[node]
+                )
+                node = root + (nodes.left[node] if is_left else nodes.right[node])
+            sums[row] += nodes.value[node]
+    return sums
+
+
 def split_gains(estimator: Any, width: int) -> Floats | None:
     """Each input's total decrease in impurity, or for boosting in loss. None without trees."""
     if isinstance(estimator, HistGradientBoostingClassifier) and estimator.is_categorical_ is None:
@@ -81,7 +105,9 @@ def split_gains(estimator: Any, width: int) -> Floats | None:
     if hasattr(estimator, "booster_"):
         return estimator.booster_.feature_importance("gain")
     if hasattr(estimator, "get_booster"):
-        booster = estimator.get_booster()
+        booster = _used_rounds(estimator)
+        if estimator.booster == "gblinear":
+            return None
         gains = booster.get_score(importance_type="total_gain")
         names = booster.feature_names or [f"f{column}" for column in range(width)]
         return np.array([gains.get(name, 0.0) for name in names])
@@ -104,10 +130,16 @@ def _histogram(nodes: np.ndarray, sign: int) -> Nodes:
     return Nodes._make([left, *(nodes[field] for field in fields), sign * nodes["value"]])
 
 
-def _xgboost(estimator: Any, sign: int) -> Trees | None:
+def _used_rounds(estimator: Any) -> Any:
     booster = estimator.get_booster()
-    if "best_iteration" in booster.attributes():
-        booster = booster[: booster.best_iteration + 1]
+    stopped = "best_iteration" in booster.attributes() and estimator.booster != "gblinear"
+    return booster[: booster.best_iteration + 1] if stopped else booster
+
+
+def _xgboost(estimator: Any, sign: int) -> Trees | None:
+    booster = _used_rounds(estimator)
+    if not np.isnan(estimator.missing):
+        return None
     model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
     if model["name"] != "gbtree" or any(any(t["split_type"]) for t in model["model"]["trees"]):
         return None
@@ -122,8 +154,10 @@ def _xgboost(estimator: Any, sign: int) -> Trees | None:
 
 
 def _lightgbm(booster: Any, sign: int) -> Trees | None:
-    trees = []
-    for tree in booster.dump_model()["tree_info"]:
+    model, trees = booster.dump_model(), []
+    if model["average_output"] or booster.params.get("linear_tree"):
+        return None
+    for tree in model["tree_info"]:
         nodes = list(_walk(tree["tree_structure"]))
         if any(n.get("decision_type") == "==" or n.get("missing_type") == "Zero" for n in nodes):
             return None
