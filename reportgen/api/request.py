@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ from reportgen.study.file import revise
 from reportgen.study.schema import MODEL_KINDS
 from reportgen.study.section import Label, fold_keyword
 
-Table = pd.DataFrame | str | os.PathLike[str]
+Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 StudyLike = Study | Mapping[str, Any] | str | os.PathLike[str]
 NO_MODEL = {"kind": None, "file": None, "risk_column": None}
 
@@ -82,9 +82,8 @@ def _model_source(model: Any, risk_column: str | None) -> tuple[dict[str, Any], 
     if fold_keyword(model) in MODEL_KINDS:
         return NO_MODEL | {"kind": fold_keyword(model)}, None
     if not Path(model).suffix and not Path(model).exists():
-        raise InputError(
-            f"'{model}' is neither a kind of model nor a file.{did_you_mean(str(model), MODEL_KINDS)}"
-        )
+        hint = did_you_mean(str(model), MODEL_KINDS)
+        raise InputError(f"'{model}' is neither a kind of model nor a file.{hint}")
     return NO_MODEL | {"file": os.fspath(model)}, None
 
 

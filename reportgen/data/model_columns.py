@@ -53,29 +53,36 @@ def code_for_model(
 ) -> tuple[Variable, list[Repair]]:
     cells, options = columns.cells(name), columns.options(name)
     originals = [reader.original(name) for reader in columns.readers]
-    keeps_cells = options.kind != "numeric" and (
-        any(_holds_labels(original) for original in originals)
-        or any(isinstance(category, str) for category in known.categories)
-    )
-    variable, repairs = None, list[Repair]()
-    with suppress(InputError) if keeps_cells else suppress():
-        variable, repairs = code_column(
-            replace(cells, is_category=True) if keeps_cells else cells, options
-        )
-    if variable is None or keeps_cells or (needs.fitted and _is_text(variable.feature)):
-        raw, repairs = _raw_rows(columns, name, known)
-        plain = Feature(name, "categorical", options.label or cells.label or name, options.unit)
-        variable = _code_exactly(raw, variable, plain)
+    has_labels = any(map(_holds_labels, originals))
+    knows_text = any(isinstance(category, str) for category in known.categories)
+    if options.kind == "numeric":
+        return code_column(cells, options)
+    if has_labels or knows_text:
+        variable, repairs = _code_cells(columns, name, known)
+    else:
+        variable, repairs = code_column(cells, options)
+        if needs.fitted and _is_text(variable.feature):
+            variable, repairs = _code_cells(columns, name, known)
+    if options.kind is None:
+        _check_is_known(variable.feature, known)
     dtype = _shared_dtype(originals)
     if dtype is None:
         dtype = _dtype_from_text(variable.feature, cells)
     if known.native or (needs.native and _is_text(variable.feature)):
         dtype = _category_dtype(dtype, variable, known)
-    if options.kind is None:
-        _check_is_known(variable.feature, known)
-    elif options.kind == "numeric" and any(map(_holds_labels, originals)):
-        dtype = None
+    elif needs.native and not isinstance(dtype, pd.CategoricalDtype):
+        dtype = np.dtype(float)
     return replace(variable, feature=replace(variable.feature, dtype=dtype)), repairs
+
+
+def _code_cells(columns: Columns, name: str, known: Known) -> tuple[Variable, list[Repair]]:
+    cells, options, tidy = columns.cells(name), columns.options(name), None
+    # What the reader cannot type, the model may still take.
+    with suppress(InputError):
+        tidy = code_column(replace(cells, is_category=True), options)[0]
+    raw, repairs = _raw_rows(columns, name, known)
+    plain = Feature(name, "categorical", options.label or cells.label or name, options.unit)
+    return _code_exactly(raw, tidy, plain), repairs
 
 
 def _holds_labels(original: pd.Series | None) -> bool:
@@ -187,5 +194,6 @@ def _check_is_known(feature: Feature, known: Known) -> None:
         raise InputError(
             f"The model knows none of the values in '{feature.name}': it has categories such as "
             f"{known.categories[0]!r}, and the table such as {feature.raw_levels[0]!r}. Code the "
-            f"column as in training, or accept this by giving kind under {feature_key(feature.name)}."
+            "column as in training, or accept this by giving kind in the study under "
+            f"{feature_key(feature.name)}."
         )

@@ -73,6 +73,5 @@ def _levels(cells: Cells, feature: Feature) -> Floats:
             coded[cell] = codes.get(key, len(feature.levels))
     # A user's model may tell apart spellings, and marks for a blank, that the reader does not.
     exact = {level: code for code, level in enumerate(feature.raw_levels)}
-    for cell, text in enumerate(cells.text.to_pylist()):
-        coded[cell] = exact.get(text, coded[cell])
-    return coded[cells.codes]
+    as_written = zip(cells.text.to_pylist(), coded, strict=True)
+    return np.array([exact.get(text, code) for text, code in as_written], float)[cells.codes]

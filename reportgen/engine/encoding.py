@@ -44,7 +44,7 @@ class Encoder:
                 codes = values[known, column].astype(np.intp)
                 # One more than the levels, for a category that the cohort never had.
                 counts = np.bincount(codes, minlength=len(feature.levels) + 1)
-                events = np.bincount(codes, outcome[known], len(counts))
+                events = np.bincount(codes, outcome[known], len(counts)).astype(float)
                 typical[column] = counts.argmax()
                 slots[column], members[column] = _order_levels(counts, events, outcome.mean())
         return cls(features, typical, slots, members)

@@ -41,7 +41,7 @@ def export_models(fits: Fits, fingerprint: str) -> dict[str, bytes]:
         stem = f"setting-{number}-{re.sub(r'[^a-z0-9]+', '-', setting.name.lower())}"[:60]
         model = recipe.fit(fits.training, columns, study.model.sampler)
         models[stem.strip("-")] = setting.name, model
-    files = {}
+    files: dict[str, bytes] = {}
     for stem, (setting_name, model) in models.items():
         threshold = fits.bench.cut_off(model, fits.training)
         saved, types = _dump(_with_threshold(deployable(model, study), model, threshold))

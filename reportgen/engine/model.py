@@ -124,7 +124,7 @@ class Model:
             return "coefficient", self._terms(rows).std(axis=0)
         gains = split_gains(self._plain, len(self.inputs.owners))
         if gains is not None and len(gains) == len(self.inputs.owners):
-            return "impurity", np.bincount(self.inputs.owners, gains, rows.shape[1])
+            return "impurity", np.bincount(self.inputs.owners, gains, rows.shape[1]).astype(float)
         random, losses = np.random.default_rng(seed), np.zeros(rows.shape[1])
         brier = np.mean((self.risk(rows) - outcome) ** 2)
         for column in self.columns:

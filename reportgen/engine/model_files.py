@@ -21,7 +21,7 @@ RISK_OBJECTIVES = (
 
 # Types that hold only data, beyond those that skops trusts by itself.
 TRUSTED_TYPES = """
-    builtins.object collections.OrderedDict numpy.asarray numpy.dtype
+    builtins.object collections.OrderedDict functools.partial numpy.asarray numpy.dtype
     imblearn.pipeline.Pipeline
     imblearn.combine._smote_enn.SMOTEENN
     imblearn.combine._smote_tomek.SMOTETomek
@@ -62,7 +62,7 @@ TRUSTED_TYPES = """
     sklearn.neural_network._stochastic_optimizers.AdamOptimizer
     sklearn.utils._metadata_requests.MetadataRequest
     sklearn.utils._metadata_requests.MethodMetadataRequest
-    sklearn.tree._tree.Tree sklearn.utils._bunch.Bunch
+    sklearn.tree._tree.Tree sklearn.utils._bunch.Bunch sklearn.utils.validation.check_array
 """.split()  # noqa: SIM905
 
 

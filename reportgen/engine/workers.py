@@ -92,12 +92,18 @@ class Workers:
     def __enter__(self) -> "Workers":
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: object) -> None:
         del _benches[self._key]
         if self._client:
-            with suppress(OSError):
-                self._client.unregister_worker_plugin(self._key)
+            if self._client.status == "running":
+                with suppress(OSError):
+                    self._client.unregister_worker_plugin(self._key)
             self._client.close()
+            if kind and kind.__module__.startswith("distributed"):
+                raise InputError(
+                    f"The Dask cluster could not finish the fits ({kind.__name__}). Check its "
+                    "logs and its workers' memory, or run without --scheduler."
+                ) from error
         elif isinstance(self._pool, ProcessPoolExecutor):
             for process in list(self._pool._processes.values()):
                 process.kill()

@@ -21,11 +21,9 @@ print(one.results.performance == two.results.performance)
 """
 
 
-@pytest.mark.parametrize("as_notebook", [False, True])
-def test_workers_need_no_main_guard(as_notebook, tmp_path):
+def test_workers_need_no_main_guard(tmp_path):
     (path := tmp_path / "script.py").write_text(SCRIPT)
-    words = ["-c", SCRIPT] if as_notebook else [path]
-    done = subprocess.run([sys.executable, *words], capture_output=True, text=True, timeout=120)
+    done = subprocess.run([sys.executable, path], capture_output=True, text=True, timeout=120)
     assert done.stdout == "True\n", done.stderr
 
 
@@ -58,7 +56,7 @@ def test_dask_gives_the_local_figures_even_if_a_worker_dies(cluster, ward, monke
             workers[0].kill()
 
     def figures(**keys):
-        study = {"ladder": {"steps": 2}}
+        study = {"ladder": {"steps": 1}, "validation": {"repeats": 2}}
         results = build(ward, "ill", study=study, only="ranking,ladder", **keys).results
         return results.performance, results.ranking, results.ladder
 

@@ -75,7 +75,7 @@ def _explain(game: Callable[[Floats], Floats], width: int, orders: int, seed: in
     """Players × outputs."""
     import shap
 
-    def coalition(mask: Flags, everyone: Floats) -> tuple[Floats]:
+    def coalition(mask: Flags, everyone: Floats) -> tuple[Flags]:
         return (mask[None],)
 
     with _shap_to_ourselves():

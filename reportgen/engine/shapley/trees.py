@@ -101,7 +101,7 @@ def split_gains(estimator: Any, width: int) -> Floats | None:
     if isinstance(estimator, HistGradientBoostingClassifier) and estimator.is_categorical_ is None:
         nodes = np.concatenate([tree.nodes for stage in estimator._predictors for tree in stage])
         splits = nodes[nodes["is_leaf"] == 0]
-        return np.bincount(splits["feature_idx"], splits["gain"], width)
+        return np.bincount(splits["feature_idx"], splits["gain"], width).astype(float)
     if hasattr(estimator, "booster_"):
         return estimator.booster_.feature_importance("gain")
     if hasattr(estimator, "get_booster"):
@@ -113,7 +113,8 @@ def split_gains(estimator: Any, width: int) -> Floats | None:
         return np.array([gains.get(name, 0.0) for name in names])
     if isinstance(estimator, RandomForestClassifier | ExtraTreesClassifier):
         # The forest's own property gives the same, after checks that cost more than the sum.
-        return sum(tree.tree_.compute_feature_importances() for tree in estimator.estimators_)
+        gains = [tree.tree_.compute_feature_importances() for tree in estimator.estimators_]
+        return np.sum(gains, axis=0)
     if isinstance(estimator, DecisionTreeClassifier):
         return estimator.tree_.compute_feature_importances()
     return getattr(estimator, "feature_importances_", None)
