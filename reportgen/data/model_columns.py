@@ -53,16 +53,15 @@ def code_for_model(
 ) -> tuple[Variable, list[Repair]]:
     cells, options = columns.cells(name), columns.options(name)
     originals = [reader.original(name) for reader in columns.readers]
-    has_labels = any(map(_holds_labels, originals))
-    knows_text = any(isinstance(category, str) for category in known.categories)
     if options.kind == "numeric":
         return code_column(cells, options)
-    if has_labels or knows_text:
+    knows_text = any(isinstance(category, str) for category in known.categories)
+    if knows_text or any(map(_holds_labels, originals)):
         variable, repairs = _code_cells(columns, name, known)
+    elif needs.fitted:
+        variable, repairs = _code_for_fitted(columns, name, known)
     else:
         variable, repairs = code_column(cells, options)
-        if needs.fitted and _is_text(variable.feature):
-            variable, repairs = _code_cells(columns, name, known)
     if options.kind is None:
         _check_is_known(variable.feature, known)
     dtype = _shared_dtype(originals)
@@ -73,6 +72,17 @@ def code_for_model(
     elif needs.native and not isinstance(dtype, pd.CategoricalDtype):
         dtype = np.dtype(float)
     return replace(variable, feature=replace(variable.feature, dtype=dtype)), repairs
+
+
+def _code_for_fitted(columns: Columns, name: str, known: Known) -> tuple[Variable, list[Repair]]:
+    cells, options = columns.cells(name), columns.options(name)
+    variable, repairs = code_column(cells, options)
+    if _is_text(variable.feature):
+        return _code_cells(columns, name, known)
+    if variable.feature.kind == "categorical" and not (options.kind or known.categories):
+        # The name suggests codes, but the model is not seen to encode them.
+        return code_column(cells, options.model_copy(update={"kind": "numeric"}))
+    return variable, repairs
 
 
 def _code_cells(columns: Columns, name: str, known: Known) -> tuple[Variable, list[Repair]]:

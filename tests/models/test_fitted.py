@@ -206,3 +206,9 @@ def test_paths_among_parameters_stay_out_of_the_results(pipeline, ward, tmp_path
     study = {"model": {"params": {"memory": str(tmp_path)}}, "validation": {"repeats": 1}}
     results = build(ward, "ill", pipeline, study=study, only="curves", jobs=1).results
     assert tmp_path.name not in results.model_dump_json()
+
+
+def test_numbers_under_a_codes_name_stay_numbers_for_a_model_that_takes_them_so(ward, fit):
+    table = ward[["age", "ill"]].assign(ward_code=range(len(ward)))
+    model = trained(LogisticRegression(), table[:200])
+    assert_own_risks(fit(table[200:], "ill", model, training_data=table[:200]), model, table[200:])
