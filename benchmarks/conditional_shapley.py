@@ -1,6 +1,6 @@
 """The error of conditional Shapley values against exact ones, beside that of ordinary SHAP.
 
-Run it as `python benchmarks/conditional_shapley.py [--seeds N] [--neighbours K]`.
+Run it as `python benchmarks/conditional_shapley.py [--seeds N] [--neighbours K] [--weights W]`.
 
 The models are linear, so a coalition's worth is the model at the conditional mean, which is known
 in closed form for a mixture of Gaussians.
@@ -10,6 +10,7 @@ import argparse
 from dataclasses import dataclass
 from itertools import product
 from math import comb
+from unittest.mock import patch
 
 import numpy as np
 from scipy.special import softmax
@@ -17,7 +18,7 @@ from scipy.stats import multivariate_normal
 
 from reportgen.data.cohort import Feature, Flags, Floats
 from reportgen.engine.analyses.dependence import BACKGROUND_ROWS, MOST_CONDITIONED
-from reportgen.engine.explain.conditional import NEIGHBOURS, reweight_shapley
+from reportgen.engine.explain.conditional import NEIGHBOURS, log_weights, reweight_shapley
 from reportgen.engine.explain.probing import spread_over
 from reportgen.engine.explain.space import Space
 
@@ -93,6 +94,14 @@ CASES = (
     Case("35, of which 10 at ρ = 0.8", MOST_CONDITIONED, 0.8, bystanders=25),
 )
 
+# The logarithms of the weights in use, and of simpler ones.
+WEIGHTS = {
+    "shrunk-ratio": log_weights,
+    "ratio": lambda whole, part, known, _: log_weights(whole, part, known, np.inf),
+    "density": lambda whole, _, known, __: -len(known) * np.log(whole),
+    "inverse-distance": lambda whole, *_: -np.log(whole),
+}
+
 
 def measure(case: Case, seed: int, neighbours: int = NEIGHBOURS) -> tuple[float, float, float]:
     """The mean absolute errors of ordinary and weighted values, and the effective sample size."""
@@ -118,11 +127,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--neighbours", type=int, default=NEIGHBOURS)
+    parser.add_argument("--weights", choices=WEIGHTS, default="shrunk-ratio")
     options = parser.parse_args()
     print("| Features | Ordinary | Weighted | Weighted ÷ ordinary | Effective rows |")
     print("| --- | --- | --- | --- | --- |")
     for case in CASES:
-        runs = [measure(case, seed, options.neighbours) for seed in range(options.seeds)]
+        with patch("reportgen.engine.explain.conditional.log_weights", WEIGHTS[options.weights]):
+            runs = [measure(case, seed, options.neighbours) for seed in range(options.seeds)]
         ordinary, weighted, effective = np.mean(runs, axis=0)
         figures = f"{ordinary:.3f} | {weighted:.3f} | {weighted / ordinary:.2f} | {effective:.0f}"
         print(f"| {case.name} | {figures} |")

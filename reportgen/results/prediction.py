@@ -6,8 +6,10 @@ from reportgen.results.base import Estimate, Result
 
 # A number, a category, or None for a blank.
 Value = float | str | None
-# A feature is a main reason if it moves the risk this much, and this share of the largest move.
-SMALLEST_REASON, REASON_SHARE = 0.001, 0.1
+# A main reason moves the risk this much, and a third one by this share of the first's move.
+SMALLEST_REASON, THIRD_SHARE = 0.001, 0.1
+# Two accounts of a prediction differ once one is this many times the other.
+TIMES_APART = 3
 
 
 class Range(Result):
@@ -68,9 +70,14 @@ class Prediction(Result):
 
     @property
     def reasons(self) -> tuple[Contribution, ...]:
-        largest = max((abs(part.shapley) for part in self.contributions), default=0)
-        least = max(SMALLEST_REASON, REASON_SHARE * largest)
-        return tuple(part for part in self.contributions[:3] if abs(part.shapley) >= least)
+        felt = [part for part in self.contributions[:3] if abs(part.shapley) >= SMALLEST_REASON]
+        slight = len(felt) == 3 and abs(felt[2].shapley) < THIRD_SHARE * abs(felt[0].shapley)
+        return tuple(felt[:2] if slight else felt)
+
+    @property
+    def flat_nearby(self) -> bool:
+        examined = [(p.shapley, p.local) for p in self.contributions if p.local is not None]
+        return TIMES_APART * sum(abs(b) for _, b in examined) < sum(abs(a) for a, _ in examined)
 
     @property
     def disputed(self) -> tuple[Contribution, ...]:

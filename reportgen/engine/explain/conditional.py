@@ -44,8 +44,7 @@ def reweight_shapley(
     differences, effective = [], []
     for coalition in coalitions:
         whole, part = _distances(points, own, filling, coalition[space.owners], neighbours)
-        log_ratio = (~coalition).sum() * np.log(part) - len(coalition) * np.log(whole)
-        weights = _tempered(_denoised(log_ratio, neighbours))
+        weights = _tempered(log_weights(whole, part, coalition, neighbours))
         risks = risk(np.where(coalition, rows[:, None], background))
         differences.append((risks * weights).sum(axis=1) - risks.mean(axis=1))
         effective.append(_effective_size(weights))
@@ -90,14 +89,16 @@ def _distances(
     return whole.clip(min=SMALLEST_DISTANCE), part.clip(min=SMALLEST_DISTANCE)
 
 
-def _denoised(log_weights: Floats, neighbours: int) -> Floats:
-    """A log density from k neighbours varies by 1/k by chance: that much spread is taken out."""
-    spread = log_weights.var(axis=1, keepdims=True) * neighbours
-    return log_weights * (1 - 1 / spread.clip(min=1))
+def log_weights(whole: Floats, part: Floats, coalition: Flags, neighbours: int) -> Floats:
+    """From the mean distances of the generated rows, and of their filled-in parts."""
+    ratio = (~coalition).sum() * np.log(part) - len(coalition) * np.log(whole)
+    # A log density from k neighbours varies by 1/k by chance: that much spread is taken out.
+    spread = ratio.var(axis=1, keepdims=True) * neighbours
+    return ratio * (1 - 1 / spread.clip(min=1))
 
 
-def _tempered(log_weights: Floats) -> Floats:
-    weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
+def _tempered(logs: Floats) -> Floats:
+    weights = np.exp(logs - logs.max(axis=1, keepdims=True))
     fewest = min(FEWEST_EFFECTIVE, weights.shape[1] / 2)
     for _ in range(20):
         if not (narrow := _effective_size(weights) < fewest).any():

@@ -16,11 +16,11 @@ from reportgen.engine.explain.subject import Subject
 from reportgen.engine.explain.values import shown
 from reportgen.engine.metrics import reaches
 from reportgen.engine.samplers import CannotFit
-from reportgen.results.prediction import Contribution, Method, Prediction, Range
+from reportgen.results.prediction import TIMES_APART, Contribution, Method, Prediction, Range
 
 MOST_SHOWN, LEADING, ERROR_DRAWS = 6, 5, 200
-# Two accounts disagree on a feature that matters to one of them and differs in sign or this much.
-MATTERS, MATTERS_SHARE, TIMES_APART = 0.005, 0.2, 3
+# Accounts can disagree only on a feature that moves the risk this much, and this share of the most.
+MATTERS, MATTERS_SHARE = 0.005, 0.2
 
 
 @dataclass(frozen=True)
