@@ -58,6 +58,7 @@ def test_the_longest_sheet_is_still_one_page(tmp_path):
     patients = table.head(2).assign(age=[130, None], bmi=55, waist=20, luck=9, ward="Burns")
     paths = explain(study, patients, data=table, jobs=1).save(tmp_path, "pdf")
     assert [len(pypdf.PdfReader(path).pages) for path in paths] == [1, 1]
+    assert "new category" in " ".join(pypdf.PdfReader(paths[0]).pages[0].extract_text().split())
 
 
 def test_a_second_run_replaces_its_own_sheets_but_not_an_edited_one(folder):
