@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.data.cohort import Floats
 from reportgen.engine.disclosure import nameable
-from reportgen.engine.explain.peers import Peers
+from reportgen.engine.explain.peers import Peers, unusual_combination
 from reportgen.engine.explain.probing import spread_over
 from reportgen.engine.explain.subject import Subject
 from reportgen.engine.explain.values import differs, round_like, safe_grid
@@ -28,9 +28,10 @@ def compose_patients(subject: Subject) -> Floats:
     anchors = np.union1d(spread_over(peers.risk, ANCHORS), borderline[:ANCHORS_AT_CUT_OFF])
     crowds = peers.values[peers.closest(peers.values[anchors], BLENDED)]
     blends = np.column_stack([_blend(subject, c, crowds[:, :, c]) for c in range(crowds.shape[2])])
-    # A blend that happens to equal a real patient is used only if nothing else is left.
+    # A blend that equals a real patient, or could be none, is used only if nothing else is left.
     original = np.array([not _singles_out(blend, subject.values) for blend in blends])
-    blends = blends[original] if original.sum() >= 3 else blends
+    preferences = original & ~unusual_combination(subject, blends), original
+    blends = next((blends[kept] for kept in preferences if kept.sum() >= 3), blends)
     odds = log_odds(subject.model.risk(blends))
     blends, odds = blends[np.argsort(odds, kind="stable")], np.sort(odds)
     low, high = log_odds(np.percentile(peers.risk, [LOW_PERCENTILE, HIGH_PERCENTILE]))
