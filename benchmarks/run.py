@@ -77,7 +77,8 @@ def against_script(options, table, kind, repeats):
     study = inputs.study(
         data,
         outcome,
-        f'[model]\nkind = "{kind}"\nparams = {{ {SAME_MODEL.get(kind, "")} }}\n[validation]\nrepeats = {repeats}',
+        f'[model]\nkind = "{kind}"\nparams = {{ {SAME_MODEL.get(kind, "")} }}\n'
+        f"[validation]\nrepeats = {repeats}",
     )
     ours, _, _ = build(
         study, "--only", "ranking,ladder,resampling", "--formats", "json", runs=options.runs
@@ -94,7 +95,8 @@ def against_script(options, table, kind, repeats):
     options.ratios.append(theirs / ours)
     return (
         f"{ours:.1f} s against {theirs:.1f} s: {theirs / ours:.1f}×. AUROC "
-        f"{results['performance']['auroc']['value']:.3f} and {plain['auroc']:.3f}; {len(shared)} of the top 3 shared"
+        f"{results['performance']['auroc']['value']:.3f} and {plain['auroc']:.3f}; "
+        f"{len(shared)} of the top 3 shared"
     )
 
 
@@ -163,7 +165,8 @@ def python_api(shared):
     return [
         sys.executable,
         "-c",
-        f"import pandas, reportgen; reportgen.build({table}, 'Biopsy').save({str(inputs.WORK / 'dossier')!r})",
+        f"import pandas, reportgen; reportgen.build({table}, 'Biopsy')"
+        f".save({str(inputs.WORK / 'dossier')!r})",
     ]
 
 

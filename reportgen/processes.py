@@ -25,6 +25,7 @@ class Pool:
         self, workers: int, may_fork: bool, prepare: Callable[..., None], *arguments: Any
     ) -> None:
         start: dict[str, Any] = {"initializer": _start, "initargs": (prepare, *arguments)}
+        self._unfinished: set[Future[Any]] = set()
         if may_fork and sys.platform == "linux":
             self._pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), **start)
         else:
@@ -35,12 +36,16 @@ class Pool:
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         # Python warns of any fork in a process with threads, such as pyarrow's idle ones.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return self._pool.submit(function, *arguments)
+            future = self._pool.submit(function, *arguments)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
 
     def close(self) -> None:
         """Stops the workers at once, whatever they are doing."""
         if not isinstance(self._pool, ProcessPoolExecutor):
-            self._pool.shutdown(kill_workers=True)
+            # An idle one is left to exit by itself, so that it gives back its semaphores.
+            self._pool.shutdown(kill_workers=any(not f.done() for f in list(self._unfinished)))
             return
         for process in list(self._pool._processes.values()):
             process.kill()

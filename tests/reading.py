@@ -11,7 +11,7 @@ UNSEEN = ("style", "script")
 
 def pdf_pages(path):
     return [
-        " ".join(page.get_textpage().get_text_range().split())
+        " ".join(page.get_textpage().get_text_range().replace("\ufffe", "-").split())
         for page in pypdfium2.PdfDocument(path)
     ]
 

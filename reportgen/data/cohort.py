@@ -11,7 +11,8 @@ from reportgen.study import Study
 from reportgen.study.section import Label
 from reportgen.study.table import Kind
 
-Floats = NDArray[np.float64]
+# numpy's stubs take weighted counts for integers, so this alias leaves the type open.
+Floats = NDArray[Any]
 Integers = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
@@ -33,6 +34,8 @@ class Feature:
     # For a model that takes raw columns: the column's pandas type, and what stood for a blank.
     dtype: Any = field(default=None, compare=False)
     raw_blank: Any = field(default=np.nan, compare=False)
+    # The levels that too few separate patients have for a report to name them.
+    rare: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from reportgen.data.cohort import Cohort, Flags, Floats, Variable
+from reportgen.data.cohort import Cohort, Flags, Floats, Integers, Variable
 from reportgen.data.columns import Columns, TableReader
 from reportgen.data.copies import Copies, find_copies
 from reportgen.data.files import read_table
@@ -31,6 +32,7 @@ from reportgen.data.variables import (
     read_subgroups,
 )
 from reportgen.errors import InputError
+from reportgen.results.base import SMALLEST_SHOWN
 from reportgen.results.review import Review
 from reportgen.study import Study
 
@@ -85,7 +87,7 @@ def load_cohort(
     return Cohort(
         study=study,
         review=review,
-        features=tuple(variable.feature for variable in variables),
+        features=tuple(_mark_rare(variable, patient).feature for variable in variables),
         values=values,
         outcome=outcome,
         positive_labels=positive_labels,
@@ -93,8 +95,8 @@ def load_cohort(
         patient=patient,
         cluster=linked(patient, copies.original),
         in_second_table=columns.in_second,
-        subgroups=read_subgroups(columns, study, variables),
-        site=read_site(columns, study),
+        subgroups=tuple(_mark_rare(v, patient) for v in read_subgroups(columns, study, variables)),
+        site=(site := read_site(columns, study)) and _mark_rare(site, patient),
         date=read_date(columns, study),
         given_risk=risks,
         existing_score=read_score(columns, study),
@@ -113,6 +115,16 @@ def load_patients(source: Path | pd.DataFrame, cohort: Cohort) -> tuple[Floats, 
         table = frame_table(source, options)
     reader = TableReader(table, cohort.study)
     return code_patients(reader, cohort), patient_names(reader, cohort)
+
+
+def _mark_rare(variable: Variable, patient: Integers) -> Variable:
+    """One patient with thirty visits does not make a category common."""
+    levels, known = len(variable.feature.levels), ~np.isnan(variable.values)
+    if not levels:
+        return variable
+    pairs = pd.unique(patient[known] * levels + variable.values[known].astype(np.intp))
+    rare = np.flatnonzero(np.bincount(pairs % levels, minlength=levels) < SMALLEST_SHOWN)
+    return replace(variable, feature=replace(variable.feature, rare=frozenset(rare.tolist())))
 
 
 def _tables(study: Study, data: pd.DataFrame | None, second: pd.DataFrame | None) -> list[Table]:

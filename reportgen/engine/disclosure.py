@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.data.cohort import Feature, Flags, Floats
 from reportgen.results.base import SMALLEST_SHOWN, Estimate
 from reportgen.results.characteristics import Characteristic, Counts, LevelCounts
+from reportgen.results.comparators import Comparators
 from reportgen.results.dossier import Measurements
 from reportgen.results.shift import Shift
 from reportgen.results.subgroups import Breakdown
@@ -20,7 +21,9 @@ def nameable(feature: Feature, values: Floats) -> Flags:
     if feature.levels == ("No", "Yes"):
         return np.ones(2, bool)
     codes = values[~np.isnan(values)].astype(np.intp)
-    return np.bincount(codes, minlength=len(feature.levels)) >= SMALLEST_SHOWN
+    common = np.bincount(codes, minlength=len(feature.levels)) >= SMALLEST_SHOWN
+    common[list(feature.rare)] = False
+    return common
 
 
 def shown_levels(feature: Feature, values: Floats, most: int) -> list[tuple[str, Flags]]:
@@ -73,8 +76,7 @@ def disclose(measured: Measurements) -> Measurements:
         "cohort": measured.cohort.model_copy(update={"review": review.model_copy(update=counted)})
     }
     if table := measured.characteristics:
-        events = measured.cohort.scored_events
-        totals = events, measured.cohort.scored_rows - events
+        totals = table.events, table.others
         features = tuple(_characteristic(feature, totals) for feature in table.features)
         safe["characteristics"] = table.model_copy(update={"features": features})
     if subgroups := measured.subgroups:
@@ -84,6 +86,10 @@ def disclose(measured: Measurements) -> Measurements:
         safe["sites"] = _breakdown(measured.sites)
     if isinstance(measured.shift, Shift):
         safe["shift"] = _shift(measured.shift, measured.cohort.scored_rows)
+    if isinstance(compared := measured.comparators, Comparators):
+        rows = measured.cohort.scored_rows
+        rivals = tuple(r.model_copy(update={"rows": _alone(r.rows, rows)}) for r in compared.rivals)
+        safe["comparators"] = compared.model_copy(update={"rivals": rivals})
     return measured.model_copy(update=safe)
 
 

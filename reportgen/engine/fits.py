@@ -64,7 +64,7 @@ class Fits:
         self._threshold_source, self._explains = threshold_source, explains
         self._memo: dict[Spec, Evaluation | CannotFit] = {}
         self._ahead: list[list[Spec]] = []
-        self._started_ahead: list[Any] = []
+        self._started_ahead: list[Pending] = []
 
     def spec(self, columns: Sequence[int] | None = None) -> Spec:
         """The study's model and sampler, on some or all of the features."""
@@ -83,7 +83,7 @@ class Fits:
         if not len(self.design.training):
             raise CannotFit("The model's training data were not given, so it cannot be rebuilt.")
         if self.bench.recipe is None:
-            raise CannotFit("The model's file does not say how it was trained.")
+            raise CannotFit("It is not known how the model was trained.")
 
     @cached_property
     def training(self) -> Training:

@@ -6,7 +6,7 @@ from reportgen.engine.fits import Fits
 from reportgen.engine.intervals import Z95
 from reportgen.engine.metrics import Scored
 from reportgen.results.base import Estimate, Judgement
-from reportgen.results.performance import GoalCheck, Goals
+from reportgen.results.performance import GoalCheck, Goals, GoalsStatus
 from reportgen.study.schema import Goal, GoalMetric
 
 NEED_A_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "f1", "net_benefit")
@@ -31,4 +31,15 @@ def check_goals(
         judged = estimate.value is not None and not (illustrative and metric in NEED_A_THRESHOLD)
         status = judge(estimate, goal) if judged else "not_judged"
         checks.append(GoalCheck(metric=metric, estimate=estimate, status=status))
-    return Goals(checks=tuple(checks))
+    return Goals(checks=tuple(checks), status=_overall(checks, scored, z))
+
+
+def _overall(checks: list[GoalCheck], scored: Scored, z: float) -> GoalsStatus | None:
+    statuses = {check.status for check in checks}
+    if not statuses:
+        return None
+    if "not_met" in statuses:
+        return "not_met"
+    if not scored.estimate("auroc", z).above(0.5):
+        return "no_skill"
+    return "met" if statuses == {"met"} else "too_close"

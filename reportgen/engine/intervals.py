@@ -23,6 +23,8 @@ def critical_z(comparisons: int = 1) -> float:
 
 
 Z95 = critical_z()
+# As for a proportion, the normal approximation wants about ten on the rarer side.
+FEWEST_FOR_SYMMETRY = 10
 
 
 @dataclass(frozen=True)
@@ -145,14 +147,15 @@ class Sample:
         return wilson(share, trials, z)
 
     def auroc(self, measure: Measure, z: float = Z95) -> Estimate:
-        """DeLong's interval; under cross-validation on the logit scale, which covers better."""
+        """DeLong's interval. It is on the logit scale wherever a symmetric one covers badly."""
         area = measure.value
         if not math.isfinite(area):
             return Estimate.absent("only one outcome occurs")
+        fewest = min(self.outcome.sum(), (~self.outcome).sum())
         if not 1e-12 < area < 1 - 1e-12:
             # Perfect separation shows no variance; the smaller class bounds what it proves.
-            return wilson(area, min(self.outcome.sum(), (~self.outcome).sum()), z)
-        if self.fold is None:
+            return wilson(area, fewest, z)
+        if self.fold is None and fewest * min(area, 1 - area) >= FEWEST_FOR_SYMMETRY:
             return self.wald(measure, z, back=lambda value: min(max(value, 0.0), 1.0))
         on_logit = measure.rescaled(logit(area), 1 / (area * (1 - area)))
         return self.wald(on_logit, z, back=expit)

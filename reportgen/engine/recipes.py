@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import sklearn
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import (
     ExtraTreesClassifier,
     GradientBoostingClassifier,
@@ -17,6 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
 from reportgen.data.cohort import Flags
+from reportgen.engine import anatomy
 from reportgen.engine.encoding import OneHotInputs, OrdinalInputs, RawInputs
 from reportgen.engine.model import Model, ModelFault, describe_error
 from reportgen.engine.training import Training
@@ -42,6 +44,8 @@ class Recipe:
     # The names under which a pipeline takes the raw columns. None if we prepare them for it.
     raw_names: tuple[str, ...] | None = None
     as_frame: bool = True
+    # A finished model's threshold is on its own scale, so its clones keep that scale.
+    is_clone: bool = False
 
     def fit(
         self,
@@ -70,7 +74,10 @@ class Recipe:
         else:
             matrix = inputs.select(training.numbers)
         estimator = self._train(matrix, outcome)
-        factor = _odds(self._rate_as_trained(outcome)) / _odds(training.outcome.mean())
+        odds = (
+            _odds(outcome.mean()) if self.is_clone else _odds_as_trained(estimator, matrix, outcome)
+        )
+        factor = odds / _odds(training.outcome.mean())
         return Model(estimator, inputs, columns, odds_factor=factor), outcome
 
     def _inputs(
@@ -103,22 +110,32 @@ class Recipe:
                 _shrink(member.tree_, self.shrinkage)
         return estimator
 
-    def _rate_as_trained(self, outcome: Flags) -> float:
-        class_weight = getattr(self.estimator, "class_weight", None)
-        if class_weight is None:
-            return float(outcome.mean())
-        if isinstance(class_weight, str):
-            return 0.5
-        return float(np.average(outcome, weights=compute_sample_weight(class_weight, outcome + 0)))
+
+def _odds_as_trained(estimator: Any, matrix: Any, outcome: Flags) -> float:
+    """The odds of the outcome as the classifier saw them, after a pipeline's own rebalancing."""
+    labels = outcome.astype(np.intp)
+    for layer in anatomy.layers(estimator):
+        if isinstance(layer, CalibratedClassifierCV):
+            return _odds(outcome.mean())
+        steps = [step for _, step in getattr(layer, "steps", ())]
+        if samplers := [i for i, step in enumerate(steps) if hasattr(step, "fit_resample")]:
+            matrix, labels = sklearn.clone(layer[: samplers[-1] + 1]).fit_resample(matrix, labels)
+    class_weight = getattr(layer, "class_weight", None)
+    if isinstance(class_weight, str):
+        return 1.0
+    weights = compute_sample_weight(class_weight, labels) if class_weight else None
+    return _odds(np.average(labels, weights=weights)) * (getattr(layer, "scale_pos_weight", 1) or 1)
 
 
-def _odds(rate: float) -> float:
+def _odds(rate: Any) -> float:
     return float(rate / (1 - rate))
 
 
 def _splits_on_order(estimator: Any) -> bool:
-    library = type(estimator).__module__.split(".")[0]
-    return isinstance(estimator, TREE_MODELS) or library in ("xgboost", "lightgbm")
+    return isinstance(estimator, TREE_MODELS) or anatomy.library(estimator) in (
+        "xgboost",
+        "lightgbm",
+    )
 
 
 def _shrink(tree: Any, strength: float) -> None:

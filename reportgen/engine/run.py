@@ -23,7 +23,7 @@ from reportgen.engine.analyses.resampling import compare_samplers, sampler_batch
 from reportgen.engine.analyses.sample_size import size_sample
 from reportgen.engine.analyses.settings import refit_settings
 from reportgen.engine.analyses.shift import compare_populations
-from reportgen.engine.analyses.subgroups import compare_sites, compare_subgroups
+from reportgen.engine.analyses.subgroups import compare_sites, compare_subgroups, within_sites
 from reportgen.engine.analyses.subsets import count_combinations, sweep_subsets
 from reportgen.engine.analyses.surrogate import grow_surrogate
 from reportgen.engine.analyses.uncertainty import measure_uncertainty
@@ -107,6 +107,7 @@ def analyse(fits: Fits, only: Collection[str] | None) -> Results:
         cohort=summarise_cohort(fits),
         workflow=describe_workflow(fits),
         performance=performance,
+        within_site_auroc=within_sites(fits),
         goals=check_goals(fits, fits.main.scored),
         sample_size=sample_size,
         **sections,

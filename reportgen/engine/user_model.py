@@ -103,7 +103,9 @@ class UserModel:
             _check_positions_hold(cohort)
         spelt = {fold_name(name): name for name in self.named}
         names = self.names or tuple(spelt.get(fold_name(f.name), f.name) for f in cohort.features)
-        return Recipe(estimator, raw_names=names, as_frame=self._takes_frame)
+        return Recipe(
+            estimator, raw_names=names, as_frame=self._takes_frame, is_clone=self.is_fitted
+        )
 
     @property
     def _takes_frame(self) -> bool:

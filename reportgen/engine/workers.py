@@ -3,13 +3,8 @@
 A task is `function(bench, *arguments)`. The bench, which holds the table, goes to each worker once.
 """
 
-import multiprocessing
-import signal
-import sys
 import uuid
-import warnings
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import Any, Protocol
@@ -18,11 +13,14 @@ import joblib
 from threadpoolctl import ThreadpoolController
 
 from reportgen.errors import InputError
+from reportgen.processes import Pool
 
 _benches: dict[str, Any] = {}
 
 
 class Pending(Protocol):
+    def done(self) -> bool: ...
+
     def result(self) -> Any: ...
 
 
@@ -41,9 +39,7 @@ def _call(key: str, function: Callable[..., Any], arguments: tuple[Any, ...]) ->
         return function(_benches[key], *arguments)
 
 
-def _start_worker(key: str, bench: Any) -> None:
-    # The parent alone answers Ctrl-C, and then stops the workers.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _hold(key: str, bench: Any) -> None:
     _benches[key] = bench
 
 
@@ -52,6 +48,9 @@ class _Later:
 
     def __init__(self, *call: Any) -> None:
         self._call = call
+
+    def done(self) -> bool:
+        return False
 
     def result(self) -> Any:
         return _call(*self._call)
@@ -63,7 +62,7 @@ class Workers:
     ) -> None:
         self._key, self._forks = f"reportgen-{uuid.uuid4().hex}", forks
         self.count = jobs or joblib.cpu_count()
-        self._pool: Any = None
+        self._pool: Pool | None = None
         self._client = _connect(scheduler, self._key, bench) if scheduler else None
         _benches[self._key] = bench
         if self._client:
@@ -74,20 +73,11 @@ class Workers:
             return self._client.submit(_call, self._key, function, _Opaque(arguments), pure=False)
         if self.count == 1:
             return _Later(self._key, function, arguments)
-        self._pool = self._pool or self._start_pool()
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return self._pool.submit(_call, self._key, function, arguments)
-
-    def _start_pool(self) -> Any:
-        start = {"initializer": _start_worker, "initargs": (self._key, _benches[self._key])}
-        # A fork saves each worker two seconds of imports. It is sound on Linux for the built-in
-        # models, which we keep to one thread; a user's estimator may start threads of its own.
-        if self._forks and sys.platform == "linux":
-            context = multiprocessing.get_context("fork")
-            return ProcessPoolExecutor(self.count, context, **start)  # type: ignore[call-overload]
-        from joblib.externals import loky
-
-        return loky.ProcessPoolExecutor(self.count, **start)
+        # We keep the built-in models to one thread; a user's may start threads of its own.
+        self._pool = self._pool or Pool(
+            self.count, self._forks, _hold, self._key, _benches[self._key]
+        )
+        return self._pool.submit(_call, self._key, function, arguments)
 
     def __enter__(self) -> "Workers":
         return self
@@ -104,12 +94,8 @@ class Workers:
                     f"The Dask cluster could not finish the fits ({kind.__name__}). Check its "
                     "logs and its workers' memory, or run without --scheduler."
                 ) from error
-        elif isinstance(self._pool, ProcessPoolExecutor):
-            for process in list(self._pool._processes.values()):
-                process.kill()
-            self._pool.shutdown(cancel_futures=True)
         elif self._pool:
-            self._pool.shutdown(kill_workers=True)
+            self._pool.close()
 
 
 class _Opaque(tuple[Any, ...]):

@@ -16,9 +16,9 @@ from reportgen.results.shift import LARGE_SHIFT, Shift
 from reportgen.results.subgroups import Breakdown, Subgroups
 from reportgen.results.uncertainty import UNSTABLE_SHARE, Noise, Refits, Uncertainty
 
-# Calibration that is shown to be off counts once the estimate is beyond these, and fails once
-# the whole interval is.
-USABLE_RATIO, USABLE_SLOPE = (0.8, 1.25), (0.7, 1.5)
+# Calibration that is shown to be off warns once its estimate is this many times too high or low,
+# and fails once its whole interval is the second.
+CALIBRATION_LIMITS = {"observed_expected": (1.1, 1.25), "calibration_slope": (1.25, 1.5)}
 # A feature in the top three with this share must hold its rank in most folds.
 LEADING_SHARE, HOLDS_RANK = 0.1, 0.5
 OUTSIDE_SHARE, MISSING_SHIFT = 0.1, 0.25
@@ -62,9 +62,11 @@ def suspected_leak(results: Measurements) -> Outcome:
     has_inputs = results.workflow.model.origin != "risks"
     strongest = sorted(results.cohort.features if has_inputs else (), key=lambda f: -f.auroc_alone)
     suspects = [feature.name for feature in strongest if feature.near_perfect or feature.sure_sign]
-    if not suspects and (results.performance.auroc.value or 0) >= TOO_GOOD:
-        suspects = _leading(results)
-    return flag("fail", unconfirmed(results, suspects))
+    # One confirmed input that is itself all but perfect accounts for a perfect model.
+    accounted_for = bool(strongest) and strongest[0].auroc_alone >= TOO_GOOD - 0.01
+    is_too_good = (results.performance.auroc.value or 0) >= TOO_GOOD and not accounted_for
+    leading = _leading(results) if is_too_good else []
+    return flag("fail", unconfirmed(results, suspects) or unconfirmed(results, leading))
 
 
 def earlier_oversampling(results: Measurements) -> Outcome:
@@ -78,7 +80,10 @@ def overlapping_tables(results: Measurements) -> Outcome:
 
 
 def no_better_than_chance(results: Measurements) -> Outcome:
-    return "pass" if results.performance.auroc.above(0.5) else "fail", ()
+    if not results.performance.auroc.above(0.5):
+        return "fail", ()
+    within = results.within_site_auroc
+    return flag("fail", ["within_sites"] * (within.value is not None and not within.above(0.5)))
 
 
 def no_net_benefit(results: Measurements) -> Outcome:
@@ -98,9 +103,9 @@ def goals_missed(results: Measurements) -> Outcome:
 
 def too_few_events(results: Measurements) -> Outcome:
     cohort, riley = results.cohort, results.sample_size.development
-    few_scored = min(cohort.scored_events, cohort.scored_rows - cohort.scored_events)
+    few_scored = min(cohort.patients_with_event, cohort.patients_without)
     short = ["validation"] * (few_scored < FEWEST_TO_VALIDATE)
-    short += ["development"] * bool(riley and cohort.training_rows < riley.needed)
+    short += ["development"] * bool(riley and cohort.training_patients < riley.needed)
     # Enough independent patients show what a model does, however few it was trained on.
     excused = short == ["development"] and results.workflow.independent
     return flag("warn" if excused else "fail", short)
@@ -108,14 +113,11 @@ def too_few_events(results: Measurements) -> Outcome:
 
 def miscalibration(results: Measurements) -> Outcome:
     performance, off, far_off = results.performance, [], False
-    for name, (low, high) in (
-        ("observed_expected", USABLE_RATIO),
-        ("calibration_slope", USABLE_SLOPE),
-    ):
+    for name, (notable, serious) in CALIBRATION_LIMITS.items():
         estimate = getattr(performance, name)
-        if estimate.excludes(1) and not low <= estimate.value <= high:
+        if estimate.excludes(1) and not 1 / notable <= estimate.value <= notable:
             off.append(name)
-            far_off |= estimate.below(low) or estimate.above(high)
+            far_off |= estimate.below(1 / serious) or estimate.above(serious)
     if performance.calibration_intercept.value is None:
         off.append("certain_risks")
     return flag("fail" if far_off else "warn", off)
@@ -123,17 +125,33 @@ def miscalibration(results: Measurements) -> Outcome:
 
 def no_gain_over_rival(results: Measurements) -> Outcome:
     rivals = need(results.comparators, Comparators).rivals
-    return flag("warn", (rival.kind for rival in rivals if not rival.auroc_gain.above(0)))
+    unbeaten = [rival for rival in rivals if rival.nets_more or not rival.auroc_gain.above(0)]
+    unbeaten.sort(key=lambda rival: (not rival.auroc_gain.below(0), not rival.nets_more))
+    return flag("warn", (rival.kind for rival in unbeaten))
 
 
 def subgroup_gap(results: Measurements) -> Outcome:
     breakdowns = list(need(results.subgroups, Subgroups).breakdowns)
     breakdowns += [results.sites] if isinstance(results.sites, Breakdown) else []
-    if not any(sum(g.performance is not None for g in b.groups) > 1 for b in breakdowns):
+    gapped = [breakdown for breakdown in breakdowns if breakdown.gaps]
+    if not gapped and not any(sum(g.is_judged for g in b.groups) > 1 for b in breakdowns):
         raise NotApplicable(
             "The groups are too small to judge." if breakdowns else "No subgroup was examined."
         )
-    return flag("warn", (breakdown.column for breakdown in breakdowns if breakdown.gaps))
+    gapped.sort(key=lambda b: (not b.gaps[0].is_worse, b.gaps[0].metric != "sensitivity"))
+    failing = [breakdown for breakdown in gapped if _fails_a_group(results, breakdown)]
+    return flag("fail" if failing else "warn", (b.column for b in failing + gapped))
+
+
+def _fails_a_group(results: Measurements, breakdown: Breakdown) -> bool:
+    """Whether a group in which the model misses more cases is also shown to miss that goal."""
+    goal = results.study.goals.get("sensitivity")
+    missed = {gap.level for gap in breakdown.gaps if gap.is_worse and gap.metric == "sensitivity"}
+    return any(
+        goal and goal.min and group.performance and group.performance["sensitivity"].below(goal.min)
+        for group in breakdown.groups
+        if group.level in missed
+    )
 
 
 def unstable_ranking(results: Measurements) -> Outcome:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from reportgen.results.base import Estimate
+from reportgen.results.subgroups import TOO_FEW
 
 PERCENT_METRICS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
 
@@ -73,7 +74,11 @@ def figure(estimate: Estimate, style: str = "decimal", scale: float = 1) -> Figu
     """
     rough, style = style.startswith("rough"), style.removeprefix("rough").lstrip("_")
     if estimate.value is None or estimate.low is None or estimate.high is None:
-        return Figure("not estimable", estimate.reason or "")
+        return (
+            Figure(TOO_FEW)
+            if estimate.reason == TOO_FEW
+            else Figure("not estimable", estimate.reason or "")
+        )
     value, low, high = (n * scale for n in (estimate.value, estimate.low, estimate.high))
     if style == "count":
         texts = [count(number).replace("-", "−") for number in (value, low, high)]

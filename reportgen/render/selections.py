@@ -64,11 +64,10 @@ def explorer_data(subsets: Subsets, crowd: Crowd, labels: Labels) -> dict[str, A
     combinations = {}
     for row in subsets.combinations:
         counts = crowd.outcomes(row.performance)
-        beats_chance = row.performance.auroc.above(0.5)
         key = "".join("01"[test.name in row.groups] for test in subsets.tests)
         combinations[key] = [
             *(str(tally.figure) for tally in (counts.found, counts.missed, counts.false_alarms)),
-            (row.goals or "skipped") if beats_chance or row.goals == "not_met" else "fail",
+            row.goals or "skipped",
             [features.setdefault(name, len(features)) for name in row.top_features],
         ]
     return {"combinations": combinations, "texts": [labels.label(name) for name in features]}

@@ -38,4 +38,8 @@ class Characteristic(Result):
 
 
 class Characteristics(Result):
+    """Of each patient's first scored row."""
+
+    events: int
+    others: int
     features: tuple[Characteristic, ...]

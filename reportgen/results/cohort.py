@@ -32,6 +32,10 @@ class CohortSummary(Result):
     scored_events: int
     training_rows: int
     training_events: int
+    # Separate patients: among the scored rows with and without the outcome, and in training.
+    patients_with_event: int
+    patients_without: int
+    training_patients: int
     positive_labels: tuple[str, ...]
     features: tuple[Predictor, ...]
     review: Review

@@ -10,7 +10,7 @@ class Rival(Result):
     feature: str | None = None  # the score, or the feature that most folds chose
     chosen_share: float | None = None
     reversed: bool = False  # a score on which low means high risk
-    rows: int
+    rows: int | None  # None once withheld
     auroc: Estimate
     sensitivity: Estimate | None = None
     specificity: Estimate | None = None
@@ -18,6 +18,11 @@ class Rival(Result):
     auroc_gain: Estimate
     p_value: float | None
     net_benefit_gain: Estimate | None = None
+
+    @property
+    def nets_more(self) -> bool:
+        """Whether the rival is shown to have more net benefit than the model."""
+        return bool(self.net_benefit_gain and self.net_benefit_gain.below(0))
 
 
 class Comparators(Result):

@@ -1,6 +1,6 @@
 """The whole of results.json: the only link between the engine and the reports."""
 
-from reportgen.results.base import Result, Skipped
+from reportgen.results.base import Estimate, Result, Skipped
 from reportgen.results.blanks import Blanks
 from reportgen.results.characteristics import Characteristics
 from reportgen.results.cohort import CohortSummary
@@ -40,6 +40,7 @@ class Measurements(Result):
     cohort: CohortSummary
     workflow: Workflow
     performance: Performance
+    within_site_auroc: Estimate
     goals: Goals
     sample_size: SampleSize
 

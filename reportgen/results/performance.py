@@ -37,14 +37,10 @@ class GoalCheck(Result):
     status: Judgement | Literal["not_judged"]
 
 
+# A model that flags everyone meets any goal for sensitivity, so it must also beat chance.
+GoalsStatus = Judgement | Literal["no_skill"]
+
+
 class Goals(Result):
     checks: tuple[GoalCheck, ...]
-
-    @property
-    def status(self) -> Judgement | None:
-        statuses = {check.status for check in self.checks}
-        if not statuses:
-            return None
-        if "not_met" in statuses:
-            return "not_met"
-        return "met" if statuses == {"met"} else "too_close"
+    status: GoalsStatus | None  # None where the study states no goals

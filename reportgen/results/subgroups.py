@@ -4,16 +4,21 @@ from typing import Literal
 
 from reportgen.results.base import Estimate, Result
 
-# A group with fewer events than this, or fewer non-events, is too few to judge.
-FEWEST_TO_JUDGE = 20
-SubgroupMetric = Literal["auroc", "sensitivity", "specificity", "observed_expected"]
+# A measure that rests on fewer patients than this is too few to judge.
+FEWEST_TO_JUDGE, TOO_FEW = 20, "too few to judge"
+# The most serious gap first.
+SubgroupMetric = Literal["sensitivity", "auroc", "observed_expected", "specificity"]
 
 
 class Subgroup(Result):
     level: str
-    events: int | None  # None once withheld
+    events: int | None  # patients, not rows; None once withheld
     others: int | None
-    performance: dict[SubgroupMetric, Estimate] | None  # None where too few to judge
+    performance: dict[SubgroupMetric, Estimate] | None  # None where too few for any measure
+
+    @property
+    def is_judged(self) -> bool:
+        return bool(self.performance and self.performance["auroc"].value is not None)
 
 
 class Gap(Result):
@@ -22,6 +27,7 @@ class Gap(Result):
     level: str
     metric: SubgroupMetric
     difference: Estimate
+    is_worse: bool
 
 
 class Breakdown(Result):

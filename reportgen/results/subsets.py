@@ -1,7 +1,7 @@
 """Refits on combinations of tests."""
 
-from reportgen.results.base import Estimate, Judgement, Result
-from reportgen.results.performance import Headline
+from reportgen.results.base import Estimate, Result
+from reportgen.results.performance import GoalsStatus, Headline
 
 
 class Obtainable(Result):
@@ -19,7 +19,7 @@ class Combination(Result):
     groups: tuple[str, ...]
     cost: float
     performance: Headline
-    goals: Judgement | None
+    goals: GoalsStatus | None
     beats_chance: bool  # allowing for every combination that was tried
     on_frontier: bool
     top_features: tuple[str, ...]

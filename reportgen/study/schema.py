@@ -55,6 +55,7 @@ class About(Section):
     not_for: str | None = None
     population: str | None = None
     exclusions: str | None = None
+    ascertainment: str | None = None
     action: str | None = None
     owner: str | None = None
     version: str | None = Field(None, coerce_numbers_to_str=True)

@@ -25,7 +25,7 @@ def contents(folder):
 
 
 def imported_by(*words):
-    script = "import sys; from reportgen.cli import main; main(standalone_mode=False); print(*sys.modules)"
+    script = "import sys, reportgen.cli as c; c.main(standalone_mode=False); print(*sys.modules)"
     return set(subprocess.check_output([sys.executable, "-c", script, *words], text=True).split())
 
 

@@ -49,6 +49,7 @@ def test_shuffled_outcomes_beat_nothing():
     areas = [fit.performance.auroc.value for fit in results.resampling.samplers]
     assert areas == pytest.approx([0.5] * 8, abs=0.06)
     assert results.verdict.code == "not_shown_to_beat_chance"
+    assert results.goals.status == "no_skill"
     assert results.subsets.cheapest is None
     assert not any(row.on_frontier for row in results.subsets.combinations)
     assert not any(advice.cheapest or advice.next_test for advice in results.subsets.advice)

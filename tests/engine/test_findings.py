@@ -65,8 +65,9 @@ def test_an_older_population_is_a_shift():
         lambda t, noise: np.where(t.event, noise / 10, np.sign(noise) * 3 + noise),
         lambda t, noise: np.where(t.event, noise, np.nan),
         lambda t, noise: (t.event == 1) & (noise > 0),
+        lambda t, noise: t.event * noise.clip(0),
     ],
-    ids=["in its order", "in its middle", "in its blanks", "in one value"],
+    ids=["in its order", "in its middle", "in its blanks", "in one value", "in a dose"],
 )
 def test_a_leak_fails_until_its_timing_is_confirmed(leak):
     table = clinic_table(1500)
@@ -126,7 +127,7 @@ def test_a_subgroup_gap_needs_support():
 
 def test_small_subgroups_are_too_few_to_judge():
     assert (
-        status(build(with_risks(100), risk_column="risk", only="subgroups"), "subgroup_gap")
+        status(build(with_risks(50), risk_column="risk", only="subgroups"), "subgroup_gap")
         == "skipped"
     )
 
@@ -147,3 +148,53 @@ def test_missing_values_that_depend_on_the_outcome_are_noticed():
 def test_every_finding_is_documented(root):
     page = (root / "docs" / "findings.md").read_text(encoding="utf-8")
     assert [rule.__name__ for rule in RULES if f"`{rule.__name__}`" not in page] == []
+
+
+def test_a_small_group_that_is_failed_is_named_and_fails():
+    table = with_risks()
+    few = table.index[table.event][:14].union(table.index[~table.event][:200])
+    table["sex"] = np.where(table.index.isin(few), "female", "male")
+    table.loc[few, "risk"] /= 10
+    results = build(table, EASY, risk_column="risk", threshold=0.25, only="subgroups")
+    gap = next(b for b in results.subgroups.breakdowns if b.column == "sex").gaps[0]
+    assert (gap.level, gap.metric, gap.is_worse) == ("female", "sensitivity", True)
+    assert status(results, "subgroup_gap") == "fail"
+    assert "but a check fails" in reportgen.Dossier(results).summary
+
+
+def test_a_model_that_only_tells_sites_apart_does_not_beat_chance():
+    random = np.random.default_rng(1)
+    site = random.integers(0, 6, 3000)
+    table = pd.DataFrame({"site": site, "x": (site + random.normal(0, 0.3, 3000)).round(3)})
+    table["event"] = random.random(3000) < 0.05 + 0.13 * site
+    results = build(table, {"site": "site"}, model="logistic")
+    assert results.performance.auroc.above(0.65)
+    assert results.within_site_auroc.value == pytest.approx(0.5, abs=0.03)
+    assert results.verdict.code == "not_shown_to_beat_chance"
+
+
+def test_many_visits_are_not_many_patients():
+    table = with_risks(60).rename_axis("patient").reset_index()
+    visits = pd.concat([table] * 30, ignore_index=True)
+    visits["risk"] *= np.random.default_rng(0).uniform(0.9, 1, len(visits))
+    visits["illness"] = np.where(visits.patient == 0, "Fabry", "Usual")
+    only = "subgroups,characteristics"
+    results = build(visits, {"patient_id": "patient"}, risk_column="risk", only=only)
+    assert "Fabry" not in results.model_dump_json()
+    assert results.cohort.patients_with_event == table.event.sum()
+    assert (status(results, "too_few_events"), status(results, "subgroup_gap")) == (
+        "fail",
+        "skipped",
+    )
+
+
+def test_the_strongest_rival_comes_first():
+    table = with_risks().eval("score = risk")
+    table["risk"] = np.random.default_rng(1).permutation(table.risk)
+    results = build(
+        table, {"validation": {"existing_score": "score"}}, risk_column="risk", only="comparators"
+    )
+    assert (
+        next(f for f in results.findings if f.code == "no_gain_over_rival").subjects[0]
+        == "existing_score"
+    )

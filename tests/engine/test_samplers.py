@@ -3,7 +3,9 @@ import pytest
 from cohorts import QUICK, clinic_table
 from imblearn.combine import SMOTEENN, SMOTETomek
 from imblearn.over_sampling import ADASYN, SMOTE
+from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import NeighbourhoodCleaningRule
+from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
 
 import reportgen
@@ -91,3 +93,14 @@ def test_resampling_overstates_risk_but_faces_the_same_trade_off():
             plain.performance.sensitivity.value, abs=0.02
         )
         assert fit.agreement > 0.8
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [[SMOTE(), LogisticRegression()], [LogisticRegression(class_weight="balanced")]],
+    ids=["sampler", "class weight"],
+)
+def test_the_threshold_moves_for_a_pipelines_own_rebalancing(steps):
+    table, model = clinic_table()[["age", "marker", "event"]], make_pipeline(*steps)
+    dossier = reportgen.build(table, "event", model, study=QUICK, only="cohort", jobs=1)
+    assert dossier.results.workflow.threshold.applied == pytest.approx(0.5)

@@ -13,7 +13,10 @@ from sklearn.linear_model import LogisticRegression
 import reportgen
 from reportgen.api.demo import DEMO_STUDY, demo_table
 
-LONG = "the concentration of the analyte in venous plasma at the first visit after referral, as the central laboratory measured it"
+LONG = (
+    "the concentration of the analyte in venous plasma at the first visit after referral, "
+    "as the central laboratory measured it"
+)
 
 
 def useless():

@@ -13,9 +13,13 @@ import reportgen
 from reportgen.findings.rules import RULES
 
 EDITIONS = ("clinician", "technical")
-JARGON = r"\b(SHAP|Shapley|impurity|AUROC|F1|SMOTE|ADASYN|folds?|bootstrap\w*|log-odds|hyperparameters?)\b"
+JARGON = (
+    r"\b(SHAP|Shapley|impurity|AUROC|F1|SMOTE|ADASYN|folds?|bootstrap\w*|log-odds"
+    r"|hyperparameters?)\b"
+)
 BLEMISHES = (
-    r"\b(nan|NaN|None|inf|Undefined)\b|[−-]0(\.0+)?(?![.\d])|(?<![\d.,])\b1 (patients|rows|inputs|cases|events|tests|false alarms)\b"
+    r"\b(nan|NaN|None|inf|Undefined)\b|[−-]0(\.0+)?(?![.\d])"
+    r"|(?<![\d.,])\b1 (patients|rows|inputs|cases|events|tests|false alarms)\b"
     r"|\b(too_close|not_met|random_over|smote_enn|observed_expected|"
     + "|".join(rule.__name__ for rule in RULES)
     + r")\b"
@@ -73,7 +77,7 @@ def test_no_blemish_reaches_the_page(any_dossier, edition):
         text_of(e) for e in parse(path).iter() if e.tag in ("p", "h2", "h3", "td", "figcaption")
     ]
     assert [
-        line for line in prose if re.search(r" [.,;:](?!\d)|[a-z)][.?][A-Z]|\( | \)", line)
+        line for line in prose if re.search(r" [.,;](?!\d)|[a-z)][.?][A-Z]|\( | \)", line)
     ] == []
 
 

@@ -189,7 +189,8 @@ def test_builds_open_no_connection_and_give_the_same_bytes(tmp_path):
     """The audit hook is inherited by the workers, and stops any socket before it connects."""
     script = (
         "import os, sys\n"
-        "sys.addaudithook(lambda event, _: event in ('socket.connect', 'socket.getaddrinfo', 'socket.sendto') and os._exit(9))\n"
+        "barred = 'socket.connect', 'socket.getaddrinfo', 'socket.sendto'\n"
+        "sys.addaudithook(lambda event, _: event in barred and os._exit(9))\n"
         "from reportgen.cli import main; main()"
     )
     study = write_study(tmp_path, clinic_table(200), **QUICK)

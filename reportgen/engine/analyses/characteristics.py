@@ -17,7 +17,12 @@ from reportgen.results.characteristics import (
 
 
 def describe_patients(fits: Fits) -> Characteristics:
-    table, outcome = fits.cohort.values[fits.design.scored], fits.design.sample.outcome
+    # Each patient's first scored row, so that someone seen often is still one patient.
+    _, first = np.unique(fits.cohort.patient[fits.design.scored], return_index=True)
+    table, outcome = (
+        fits.cohort.values[fits.design.scored[first]],
+        fits.design.sample.outcome[first],
+    )
     incomplete = int(np.isnan(table).any(axis=0).sum())
 
     def by_outcome(rows: Flags) -> dict[str, int]:
@@ -39,7 +44,7 @@ def describe_patients(fits: Fits) -> Characteristics:
                 and fisher_exact(cells).pvalue < 0.05 / incomplete,
             )
         )
-    return Characteristics(features=tuple(described))
+    return Characteristics(events=outcome.sum(), others=(~outcome).sum(), features=tuple(described))
 
 
 def quartiles(values: Floats) -> Quartiles | None:

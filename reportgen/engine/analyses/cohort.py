@@ -45,6 +45,9 @@ def summarise_cohort(fits: Fits) -> CohortSummary:
         scored_events=int(outcome[design.scored].sum()),
         training_rows=len(design.training),
         training_events=int(outcome[design.training].sum()),
+        patients_with_event=len(np.unique(cohort.patient[design.scored][design.sample.outcome])),
+        patients_without=len(np.unique(cohort.patient[design.scored][~design.sample.outcome])),
+        training_patients=len(np.unique(cohort.patient[design.training])),
         positive_labels=cohort.positive_labels,
         features=tuple(predictors),
         review=cohort.review,
@@ -76,9 +79,11 @@ def auroc_alone(feature: Feature, values: Floats, outcome: Flags) -> float:
 def has_sure_sign(feature: Feature, values: Floats, outcome: Flags) -> bool:
     """Whether one category, or a blank, occurs only with the rarer outcome, as a sequel would."""
     rarer = outcome if outcome.mean() <= 0.5 else ~outcome
-    codes = np.where(np.isnan(values), 0, 1 if feature.kind == "numeric" else values + 1).astype(
-        int
-    )
+    if feature.kind == "numeric":
+        # A number that never varies among the others, such as a dose of 0, is in effect a yes/no.
+        usual = np.unique(values[~rarer & ~np.isnan(values)])
+        values = np.where(np.isnan(values), np.nan, values != usual[0] if len(usual) == 1 else 0)
+    codes = np.nan_to_num(values + 1).astype(int)
     rows = np.bincount(codes)
     largest = rows[np.bincount(codes, rarer) == rows].max(initial=0)
     return bool(

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.linear_model import LogisticRegression
 
 from reportgen.data.cohort import Flags, Floats, Variable
 from reportgen.engine.analyses.cohort import area_of_counts
+from reportgen.engine.anatomy import layers
 from reportgen.engine.bench import Bench
 from reportgen.engine.design import cross_validation
 from reportgen.engine.fits import Fits, gather
@@ -35,7 +37,9 @@ def compare_rivals(fits: Fits) -> Comparators:
 
 def _trained_rivals(fits: Fits, held_out_only: bool) -> list[Rival]:
     design, main = fits.design, fits.main.scored
-    with_logistic = len(fits.all_columns) > 1 and fits.cohort.study.model.kind != "logistic"
+    with_logistic = len(fits.all_columns) > 1 and not (
+        fits.model and isinstance([*layers(fits.model.estimator)][-1], LogisticRegression)
+    )
     if held_out_only:
         try:
             design = cross_validation(fits.cohort, design.scored, repeats=1)

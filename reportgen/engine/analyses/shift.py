@@ -8,7 +8,7 @@ from reportgen.engine.fits import Fits
 from reportgen.engine.samplers import CannotFit
 from reportgen.results.base import Estimate
 from reportgen.results.shift import FeatureShift, Shift
-from reportgen.results.subgroups import FEWEST_TO_JUDGE
+from reportgen.results.subgroups import FEWEST_TO_JUDGE, TOO_FEW
 
 LARGEST_DIFFERENCE = 9.9
 
@@ -76,5 +76,5 @@ def _standardised_difference(feature: Feature, before: Floats, after: Floats) ->
 def _auroc(fits: Fits, rows: Flags) -> Estimate:
     part = fits.main.scored.part(rows)
     if min(part.sample.outcome.sum(), (~part.sample.outcome).sum()) < FEWEST_TO_JUDGE:
-        return Estimate.absent("too few to judge")
+        return Estimate.absent(TOO_FEW)
     return part.estimate("auroc")

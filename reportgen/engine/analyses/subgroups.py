@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import get_args
 
@@ -12,10 +13,12 @@ from reportgen.data.cohort import Flags, Variable
 from reportgen.engine.disclosure import MOST_LEVELS_SHOWN, rounded, safe_percentile, shown_levels
 from reportgen.engine.fits import Fits
 from reportgen.engine.intervals import critical_z, estimate
-from reportgen.engine.metrics import Scored
+from reportgen.engine.metrics import auroc
 from reportgen.engine.samplers import CannotFit
+from reportgen.results.base import SMALLEST_SHOWN, Estimate
 from reportgen.results.subgroups import (
     FEWEST_TO_JUDGE,
+    TOO_FEW,
     Absence,
     Breakdown,
     Gap,
@@ -55,8 +58,7 @@ def split_into_groups(fits: Fits, variable: Variable, most: int) -> list[tuple[s
     if variable.feature.levels:
         groups = shown_levels(variable.feature, values, most)
     else:
-        outcome = fits.design.sample.outcome
-        bands = 3 if min(outcome.sum(), (~outcome).sum()) >= 6 * FEWEST_TO_JUDGE else 2
+        bands = 3 if min(_patients(fits, ~blank)) >= 6 * FEWEST_TO_JUDGE else 2
         groups = [] if blank.all() else _bands(values, bands)
     return [*groups, ("Not recorded", blank)] if blank.any() else groups
 
@@ -74,50 +76,65 @@ def _bands(values: np.ndarray, count: int) -> list[tuple[str, Flags]]:
     return bands
 
 
-def _can_judge(fits: Fits, rows: Flags) -> bool:
-    outcome = fits.design.sample.outcome[rows]
-    return min(outcome.sum(), (~outcome).sum()) >= FEWEST_TO_JUDGE
+def _patients(fits: Fits, rows: Flags) -> tuple[int, int]:
+    """How many patients have, and do not have, the outcome in these scored rows."""
+    patient, outcome = fits.cohort.patient[fits.design.scored], fits.design.sample.outcome
+    return len(np.unique(patient[rows & outcome])), len(np.unique(patient[rows & ~outcome]))
 
 
-def _compared(fits: Fits, groups: list[tuple[str, Flags]]) -> list[tuple[str, Flags]]:
-    """The groups to hold against everyone else. Of two, the second would only mirror the first."""
-    judged = [(n, rows) for n, rows in groups if _can_judge(fits, rows) and _can_judge(fits, ~rows)]
-    return judged[:1] if len(groups) == 2 else judged
+def _measurable(fits: Fits, rows: Flags, fewest: int) -> list[SubgroupMetric]:
+    """Each measure needs only the patients that it counts: sensitivity needs no non-events."""
+    events, others = _patients(fits, rows)
+    behind = {"sensitivity": events, "specificity": others}
+    return [metric for metric in METRICS if behind.get(metric, min(events, others)) >= fewest]
+
+
+def _comparable(fits: Fits, rows: Flags) -> list[SubgroupMetric]:
+    """A gap can be shown in a group that is too small to be cleared of one."""
+    own, rest = (_measurable(fits, side, SMALLEST_SHOWN) for side in (rows, ~rows))
+    return [metric for metric in own if metric in rest]
 
 
 def _comparisons(fits: Fits, groups: list[tuple[str, Flags]]) -> int:
-    return len(_compared(fits, groups)) * len(METRICS)
+    """Of two groups, the second only mirrors the first."""
+    return sum(
+        len(_comparable(fits, rows)) for _, rows in groups[: 1 if len(groups) == 2 else None]
+    )
 
 
 def _break_down(
     fits: Fits, variable: Variable, groups: list[tuple[str, Flags]], z: float
 ) -> Breakdown:
-    scored, described = fits.main.scored, []
-    for level, rows in groups:
-        part = scored.part(rows)
-        events = int(part.sample.outcome.sum())
-        performance = {m: part.estimate(m) for m in METRICS} if _can_judge(fits, rows) else None
-        described.append(
-            Subgroup(
-                level=level, events=events, others=rows.sum() - events, performance=performance
-            )
-        )
+    found = [gap for level, rows in groups for gap in _gaps(fits, level, rows, z)]
+    # A group that does better is named only where no group is shown to do worse.
+    harmed = {gap.metric for gap in found if gap.is_worse}
+    gaps = [gap for gap in found if gap.is_worse or gap.metric not in harmed]
+    gaps.sort(key=lambda gap: (not gap.is_worse, METRICS.index(gap.metric), gap.difference.value))
     return Breakdown(
         column=variable.feature.name,
         label=variable.feature.label,
-        groups=tuple(described),
-        gaps=tuple(
-            gap
-            for level, rows in _compared(fits, groups)
-            for gap in _gaps(level, scored.part(rows), scored.part(~rows), z)
+        groups=tuple(
+            _describe(fits, level, rows, [gap.metric for gap in found if gap.level == level])
+            for level, rows in groups
         ),
+        gaps=tuple(gaps),
         has_blank_group=bool(np.isnan(variable.values[fits.design.scored]).any()),
     )
 
 
-def _gaps(level: str, own: Scored, rest: Scored, z: float) -> Iterator[Gap]:
+def _describe(fits: Fits, level: str, rows: Flags, with_gap: list[SubgroupMetric]) -> Subgroup:
+    part, (events, others) = fits.main.scored.part(rows), _patients(fits, rows)
+    shown = {*_measurable(fits, rows, FEWEST_TO_JUDGE), *with_gap}
+    performance = {m: part.estimate(m) if m in shown else Estimate.absent(TOO_FEW) for m in METRICS}
+    return Subgroup(
+        level=level, events=events, others=others, performance=performance if shown else None
+    )
+
+
+def _gaps(fits: Fits, level: str, rows: Flags, z: float) -> Iterator[Gap]:
     """Differences whose interval excludes zero, by Newcombe's method for separate samples."""
-    for metric in METRICS:
+    own, rest = fits.main.scored.part(rows), fits.main.scored.part(~rows)
+    for metric in _comparable(fits, rows):
         first, second = own.estimate(metric, z), rest.estimate(metric, z)
         figures = first.value, first.low, first.high, second.value, second.low, second.high
         if None in figures:
@@ -128,8 +145,21 @@ def _gaps(level: str, own: Scored, rest: Scored, z: float) -> Iterator[Gap]:
             value - other - math.hypot(value - low, other_high - other),
             value - other + math.hypot(high - value, other - other_low),
         )
+        is_ratio = metric == "observed_expected"
+        is_worse = abs(math.log(value)) > abs(math.log(other)) if is_ratio else value < other
         if difference.excludes(0):
-            yield Gap(level=level, metric=metric, difference=difference)
+            yield Gap(level=level, metric=metric, difference=difference, is_worse=is_worse)
+
+
+def within_sites(fits: Fits) -> Estimate:
+    """AUROC over pairs from one site, which a model cannot earn by telling the sites apart."""
+    if fits.cohort.site is None:
+        return Estimate.absent("no site is named")
+    scored = fits.main.scored
+    site = np.nan_to_num(fits.cohort.site.values[fits.design.scored] + 1).astype(np.intp)
+    folds = 0 * scored.flagged if scored.sample.fold is None else scored.sample.fold
+    strata = replace(scored.sample, fold=folds * (site.max() + 1) + site)
+    return scored.sample.auroc(auroc(strata, scored.risk))
 
 
 def _absences(fits: Fits) -> Iterator[Absence]:

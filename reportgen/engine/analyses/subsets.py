@@ -151,11 +151,7 @@ class Sweep:
         goals = check_goals(self.fits, scored).status
         strict = critical_z(self.budget)
         beats_chance = scored.estimate("auroc", strict).above(0.5)
-        if (
-            goals == "met"
-            and beats_chance
-            and check_goals(self.fits, scored, strict).status == "met"
-        ):
+        if goals == "met" and check_goals(self.fits, scored, strict).status == "met":
             self.sound.append(mask)
         top = refit.importance.used[:TOP_FEATURES_KEPT]
         self.rows[mask] = {

@@ -53,4 +53,4 @@ def _charts(wording: Wording) -> dict[str, Any]:
 
 
 def _is_judged(breakdown: Breakdown) -> bool:
-    return any(group.performance for group in breakdown.groups)
+    return any(group.is_judged for group in breakdown.groups)
