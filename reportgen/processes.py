@@ -22,7 +22,7 @@ class Pool:
     """
 
     def __init__(
-        self, workers: int, may_fork: bool, prepare: Callable[..., None], *arguments: Any
+        self, workers: int, may_fork: bool, prepare: Callable[..., Any] = tuple, *arguments: Any
     ) -> None:
         start: dict[str, Any] = {"initializer": _start, "initargs": (prepare, *arguments)}
         self._unfinished: set[Future[Any]] = set()

@@ -202,7 +202,8 @@ class Fits:
             for start in range(0, len(specs), size)
         ]
         if all(task.done() for task in self._started_ahead[-1:]):
-            self._start_ahead()
+            for _ in range(self.design.repeats):
+                self._start_ahead()
         return pending
 
     def _wait(self, pending: list[Pending]) -> list[Any]:

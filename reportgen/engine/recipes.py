@@ -1,5 +1,6 @@
 """Untrained models: the four built in, and any estimator or pipeline of the user's."""
 
+import inspect
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -34,6 +35,11 @@ TREE_MODELS = (
     GradientBoostingClassifier,
     HistGradientBoostingClassifier,
 )
+
+# Each clone asks for its class's signature several times, which is a quarter of a small forest's
+# fit. Python lets a function hold the answer.
+for _class in (DecisionTreeClassifier, LogisticRegression):
+    _class.__init__.__signature__ = inspect.signature(_class.__init__)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from typing import Any
 from reportgen.processes import Pool
 from reportgen.render.drawing import Drawing
 from reportgen.render.page import embed_fonts, fill_page
-from reportgen.render.pdf import PdfUnavailable, load_weasyprint, make_pdf
+from reportgen.render.pdf import PdfUnavailable, make_pdf, prepare_pdf
 from reportgen.render.wording import Wording
 from reportgen.results.dossier import Results
 from reportgen.results.file import dump_results
@@ -93,15 +93,18 @@ def _in_studio(method: Callable[..., Any], *arguments: Any) -> Any:
     return method(_studio[0], *arguments)
 
 
+def may_fork() -> bool:
+    """Once used, both libraries have threads, and hang in a forked child."""
+    return not {"vl_convert", "weasyprint"} & set(sys.modules)
+
+
 def render_editions(wording: Wording, formats: Collection[str]) -> Rendered:
     if "pdf" not in formats:
         return Rendered(Studio(wording).html())
-    # Once used, both libraries have threads, and hang in a forked child.
-    may_fork = not {"vl_convert", "weasyprint"} & set(sys.modules)
-    with closing(Pool(1, may_fork, _open_studio, wording.results, wording.overrides)) as helper:
+    with closing(Pool(1, may_fork(), _open_studio, wording.results, wording.overrides)) as helper:
         names = helper.submit(_in_studio, Studio.chart_names)
         try:
-            load_weasyprint()
+            prepare_pdf()
         except PdfUnavailable as reason:
             return Rendered(helper.submit(_in_studio, Studio.html).result(), str(reason))
         drawings = {name: helper.submit(_in_studio, Studio.draw, name) for name in names.result()}

@@ -1,6 +1,5 @@
 """One page for each real patient, as HTML and as PDF."""
 
-import sys
 from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
@@ -10,10 +9,10 @@ from altair.utils.schemapi import debug_mode
 from reportgen.processes import Pool
 from reportgen.render.charts.svg import draw
 from reportgen.render.charts.waterfall import waterfall
-from reportgen.render.editions import Rendered
+from reportgen.render.editions import Rendered, may_fork
 from reportgen.render.labels import Labels
 from reportgen.render.page import embed_fonts, fill_page
-from reportgen.render.pdf import PdfUnavailable, load_weasyprint, make_pdf
+from reportgen.render.pdf import PdfUnavailable, make_pdf, prepare_pdf
 from reportgen.render.wording import base_environment
 from reportgen.results.sheets import Sheets
 
@@ -33,17 +32,11 @@ def render_sheets(
     processes = min(processes, count // SHEETS_PER_PROCESS)
     if processes < 2:
         return _render(sheets, range(count), formats, overrides)
-    # Once used, both libraries have threads, and hang in a forked child.
-    may_fork = not {"vl_convert", "weasyprint"} & set(sys.modules)
-    with closing(Pool(processes, may_fork, _nothing_to_prepare)) as pool:
+    with closing(Pool(processes, may_fork())) as pool:
         shares = (range(first, count, processes) for first in range(processes))
         pending = [pool.submit(_render, sheets, share, formats, overrides) for share in shares]
         parts = [task.result() for task in pending]
     return Rendered({n: data for part in parts for n, data in part.files.items()}, parts[0].notice)
-
-
-def _nothing_to_prepare() -> None:
-    """Each task brings all that it needs."""
 
 
 def _render(
@@ -81,7 +74,7 @@ def _render(
 
 def _why_no_pdf() -> str | None:
     try:
-        load_weasyprint()
+        prepare_pdf()
     except PdfUnavailable as reason:
         return str(reason)
     return None

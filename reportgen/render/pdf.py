@@ -68,6 +68,11 @@ class _LateChart:
         self._image.draw(*arguments)
 
 
+def prepare_pdf() -> None:
+    """Does now what the first PDF would have to wait for."""
+    _fonts()
+
+
 def make_pdf(
     html: str,
     created: datetime.datetime,

@@ -21,11 +21,19 @@ from reportgen.results.subsets import Subsets
 def dossier_charts(wording: Wording) -> dict[str, Any]:
     # Altair otherwise checks each object against the schema as it is made, which is slow.
     with debug_mode(False):
-        return _charts(wording) | behaviour_charts(wording)
+        # In the order in which the technical PDF, the slowest file, will wait for them.
+        return _charts(wording) | behaviour_charts(wording) | _clinician_charts(wording)
+
+
+def _clinician_charts(wording: Wording) -> dict[str, Any]:
+    charts, ranking = {"crowd": crowd_chart(wording)}, wording.results.ranking
+    if isinstance(ranking, Ranking) and ranking.used:
+        charts["reliance"] = importance.reliance_chart(ranking, wording)
+    return charts
 
 
 def _charts(wording: Wording) -> dict[str, Any]:
-    results, charts = wording.results, {"crowd": crowd_chart(wording)}
+    results, charts = wording.results, dict[str, Any]()
     if curves := results.curves:
         charts["discrimination"] = performance.discrimination_chart(curves, wording)
         charts["calibration"] = performance.calibration_chart(curves, wording)
@@ -37,7 +45,6 @@ def _charts(wording: Wording) -> dict[str, Any]:
     if isinstance(results.sites, Breakdown) and _is_judged(results.sites):
         charts["sites"] = breakdown_chart((results.sites,), wording, pooled=True)
     if isinstance(ranking := results.ranking, Ranking) and ranking.used:
-        charts["reliance"] = importance.reliance_chart(ranking, wording)
         charts["ranking"] = importance.ranking_chart(ranking.features, ranking, wording)
         if ranking.without_dominant and ranking.without_dominant[0].shapley:
             without = importance.ranking_chart(ranking.without_dominant, ranking, wording)
