@@ -38,10 +38,4 @@ else:
 
     explainer = SmartExplainer(model=forest)
     explainer.compile(x=rows, y_target=outcome)
-    (folder / "about.yml").write_text("General:\n  name: benchmark\n")
-    explainer.generate_report(
-        output_file=str(folder / "report.html"),
-        project_info_file=str(folder / "about.yml"),
-        y_test=outcome,
-        metrics=[{"path": "sklearn.metrics.accuracy_score", "name": "Accuracy"}],
-    )
+    explainer.generate_report(output_file=str(folder / "report.html"), y_test=outcome)

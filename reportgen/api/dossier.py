@@ -79,21 +79,14 @@ class Dossier:
         with template_faults(templates):
             wording = Wording(self.results, Path(templates)) if templates else self._wording
             files = {CARD: model_card(wording).encode()} | self._editions(wording, formats)
-        is_stored = (out / RESULTS).is_file() and _holds(out / RESULTS, self.results)
-        if "json" in formats and not is_stored:
-            files[RESULTS] = dump_results(self.results)
         # Other formats of this same dossier stay. Those of an older one would contradict it.
-        is_same = (
-            is_stored
-            if RESULTS in earlier
-            else CARD in earlier and self.id.encode() in (out / CARD).read_bytes()
-        )
-        keep = (earlier - {CHECKSUMS} if is_same else set()) | ({RESULTS} if is_stored else set())
-        written = write_folder(out, files, earlier, keep - set(files))
-        return sorted(
-            {*written, *[out / RESULTS] * (is_stored and "json" in formats)},
-            key=lambda p: p.name.lower(),
-        )
+        is_same = CARD in earlier and self.id.encode() in (out / CARD).read_bytes()
+        keep = earlier - {CHECKSUMS} if is_same else set()
+        if _holds(out / RESULTS, self.results):
+            keep.add(RESULTS)
+        elif "json" in formats:
+            files[RESULTS] = dump_results(self.results)
+        return write_folder(out, files, earlier, keep - set(files))
 
     def save_models(self, out: str | Path) -> list[Path]:
         """Write the main model and each setting's. A model can hold patient data."""

@@ -131,8 +131,8 @@ def no_gain_over_rival(results: Measurements) -> Outcome:
 
 
 def subgroup_gap(results: Measurements) -> Outcome:
-    breakdowns = list(need(results.subgroups, Subgroups).breakdowns)
-    breakdowns += [results.sites] if isinstance(results.sites, Breakdown) else []
+    need(results.subgroups, Subgroups)
+    breakdowns = results.breakdowns
     gapped = [breakdown for breakdown in breakdowns if breakdown.gaps]
     if not gapped and not any(sum(g.is_judged for g in b.groups) > 1 for b in breakdowns):
         raise NotApplicable(

@@ -16,7 +16,7 @@ from reportgen.results.comparison import (
 from reportgen.results.dossier import Results
 from reportgen.results.ranking import Ranking
 from reportgen.results.review import FRAME_NAME
-from reportgen.results.subgroups import Breakdown, SubgroupMetric, Subgroups
+from reportgen.results.subgroups import SubgroupMetric
 from reportgen.study.schema import GoalMetric
 
 HEADLINE_METRICS: tuple[GoalMetric, ...] = (
@@ -138,11 +138,9 @@ def _places(ranking: Ranking) -> dict[str, Place]:
 
 
 def _judged_groups(results: Results) -> dict[tuple[str, str], Estimates]:
-    breakdowns = [*results.subgroups.breakdowns] if isinstance(results.subgroups, Subgroups) else []
-    breakdowns += [results.sites] if isinstance(results.sites, Breakdown) else []
     return {
         (breakdown.column, group.level): group.performance
-        for breakdown in breakdowns
+        for breakdown in results.breakdowns
         for group in breakdown.groups
         if group.performance
     }

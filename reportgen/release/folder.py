@@ -79,7 +79,7 @@ def write_folder(
                     Path(staging, name).replace(folder / name)
                 for name in set(earlier) - {*everything, *keep}:
                     (folder / name).unlink()
-    return [folder / name for name in sorted(everything, key=str.lower)]
+    return [folder / name for name in sorted({*everything, *keep}, key=str.lower)]
 
 
 @contextmanager

@@ -22,7 +22,15 @@ def first_page_findings(results: Results) -> list[Finding]:
     if results.verdict.code != "too_little_evidence":
         said |= set(results.verdict.because[:1])
     raised = [f for f in results.findings if f.status in ("fail", "warn") and f.code not in said]
-    return sorted(raised, key=lambda finding: finding.status != "fail")[:FIRST_PAGE_FINDINGS]
+    urgent = {"subgroup_gap"} if misses_a_group(results) else set()
+    raised.sort(key=lambda finding: (finding.status != "fail", finding.code not in urgent))
+    return raised[:FIRST_PAGE_FINDINGS]
+
+
+def misses_a_group(results: Results) -> bool:
+    """Whether the model is shown to find fewer of one group's cases."""
+    gaps = (gap for breakdown in results.breakdowns for gap in breakdown.gaps)
+    return any(gap.is_worse and gap.metric == "sensitivity" for gap in gaps)
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:
@@ -34,15 +42,16 @@ def spread(items: Sequence[Item], most: int) -> list[Item]:
 
 def has_long_words(results: Results) -> bool:
     """Whether any of the user's names could push a table off the page."""
-    texts = [results.study.model_dump_json(exclude_defaults=True, indent=0)]
-    texts += [text for f in results.cohort.features for text in (f.name, f.label, *f.levels)]
-    texts += [column.column for column in results.cohort.review.left_out]
-    return any(
-        len(word) > LONGEST_WORD
-        for text in texts
-        for word in text.split()
-        if "." not in word[-7:-2]
+    prose = results.study.model_dump(
+        include={"title", "outcome", "about", "groups", "settings", "branding"}
     )
+    texts = [
+        str(list(prose.values())),
+        *(column.column for column in results.cohort.review.left_out),
+    ]
+    texts += [text for f in results.cohort.features for text in (f.name, f.label, *f.levels)]
+    texts += [f"{b.label} {group.level}" for b in results.breakdowns for group in b.groups]
+    return any(len(word) > LONGEST_WORD for text in texts for word in text.split())
 
 
 def resolved_study(results: Results) -> dict[str, str]:

@@ -66,6 +66,12 @@ class Measurements(Result):
     explanation_quality: ExplanationQuality | Skipped | None = None
 
     @property
+    def breakdowns(self) -> list[Breakdown]:
+        """By site, and by each subgroup."""
+        by_site = [self.sites] if isinstance(self.sites, Breakdown) else []
+        return [*by_site, *(self.subgroups.breakdowns if self.subgroups else ())]
+
+    @property
     def left_out(self) -> tuple[str, ...]:
         return tuple(name for name in OPTIONAL_SECTIONS if getattr(self, name) is None)
 
