@@ -43,6 +43,17 @@ def test_the_docs_examples_run_as_a_plain_script(root, tmp_path, page):
     assert list(tmp_path.glob("*/model-card.md"))
 
 
+def test_the_docs_example_uses_a_saved_model(root, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = clinic_table()
+    table.to_csv("new.csv", index=False)
+    reportgen.build(table, "event", only="cohort", jobs=1, keep_models=True).save_models("models")
+    page, names = (root / "docs" / "models.md").read_text(encoding="utf-8"), {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    assert names["risk"].mean() == pytest.approx(table.event.mean(), abs=0.02)
+    assert names["flagged"][table.event == 1].mean() > 0.7
+
+
 def test_the_study_in_the_docs_is_valid_and_names_every_key(root, tmp_path):
     page = (root / "docs" / "study.md").read_text(encoding="utf-8")
     (tmp_path / "study.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
