@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from reportgen.data.cohort import Flags, Floats
+from reportgen.engine.columnwise import Prepared, as_numbers, is_columnwise, unwrap
 from reportgen.engine.encoding import Inputs
 from reportgen.engine.samplers import CannotFit
 from reportgen.engine.shapley.agnostic import agnostic_shapley
@@ -48,6 +49,7 @@ class Model:
     positive: tuple[int, ...] = (1,)  # the columns of predict_proba that add up to the risk
     # The odds of the outcome as the fit saw them, over the true odds: 1 unless it was resampled.
     odds_factor: float = 1.0
+    probe: Floats | None = None  # each column's values, with which to look into a pipeline
 
     def risk(self, values: Floats) -> Floats:
         try:
@@ -64,17 +66,31 @@ class Model:
 
     @cached_property
     def _plain(self) -> Any:
-        """A search predicts with the estimator that won it."""
-        return getattr(self.estimator, "best_estimator_", self.estimator)
+        """The classifier that won a search, or that ends a pipeline."""
+        return unwrap(self.estimator)[1]
+
+    @cached_property
+    def _reaching(self) -> Inputs | None:
+        """What reaches that classifier. None if its inputs do not each come from one feature."""
+        if not (steps := unwrap(self.estimator)[0]):
+            return self.inputs
+        if self.probe is None or not all(map(is_columnwise, steps)):
+            return None
+        prepared = Prepared(self.inputs, steps, self.probe, hasattr(self._plain, "get_booster"))
+        try:
+            return prepared if len(prepared.owners) else None
+        except (TypeError, ValueError):  # text goes on to a classifier that takes categories
+            return None
 
     @cached_property
     def _trees(self) -> Trees | None:
-        return read_trees(self._plain, self.positive) if self.inputs.are_numbers else None
+        takes_numbers = self._reaching and self._reaching.are_numbers
+        return read_trees(self._plain, self.positive) if takes_numbers else None
 
     @cached_property
     def method(self) -> ShapleyMethod:
         is_logistic = isinstance(self._plain, LogisticRegression) and len(self._plain.classes_) == 2
-        if is_logistic and self.inputs.are_numbers:
+        if is_logistic and self._reaching and self._reaching.are_numbers:
             return "linear"
         if self._trees is None:
             return "agnostic"
@@ -93,7 +109,7 @@ class Model:
         if self.method != "agnostic":
             is_linear = self.method == "linear"
             values = (
-                self._linear_shapley(rows, background, seed)
+                self._linear_shapley(rows, background, seed, risks)
                 if is_linear
                 else self._tree_shapley(rows, background, risks)
             )
@@ -107,24 +123,25 @@ class Model:
         return values
 
     def _tree_shapley(self, rows: Floats, background: Floats, risks: Floats) -> Floats:
-        trees, scale = self._trees, None
-        assert trees is not None
-        inputs = _numbers(self.inputs(np.vstack([rows, background])))
+        trees, reaching, scale = self._trees, self._reaching, None
+        assert trees is not None and reaching is not None
+        inputs = as_numbers(reaching(np.vstack([rows, background])))
         if trees.in_log_odds:
             # From the trees, since a risk near 1 has too few digits left to give its log-odds.
-            margins, middle = tree_sums(trees, inputs), np.abs(risks - 0.5).argmin()
-            margins += logit(risks[middle].clip(1e-300, 1 - 1e-16)) - margins[middle]
+            margins = tree_sums(trees, inputs)
+            margins += _offset(margins, risks)
             scale = _risk_per_log_odds(margins[: len(rows)], margins[len(rows) :])
-        values = tree_shapley(trees, inputs[: len(rows)], inputs[len(rows) :], scale)
-        return self._by_feature(values, rows.shape[1])
+        (own, others), width = np.split(inputs, [len(rows)]), rows.shape[1]
+        return tree_shapley(trees, own, others, reaching.owners, width + 1, scale)[:, :width]
 
     def second_score(self, rows: Floats, outcome: Flags, seed: int) -> tuple[SecondScore, Floats]:
         """The model's own measure of importance or, where it has none, permutation importance."""
         if self.method == "linear":
             return "coefficient", self._terms(rows).std(axis=0)
-        gains = split_gains(self._plain, len(self.inputs.owners))
-        if gains is not None and len(gains) == len(self.inputs.owners):
-            return "impurity", np.bincount(self.inputs.owners, gains, rows.shape[1]).astype(float)
+        if self._reaching:
+            gains = split_gains(self._plain, len(self._reaching.owners))
+            if gains is not None and len(gains) == len(self._reaching.owners):
+                return "impurity", self._by_feature(gains[None], rows.shape[1])[0]
         random, losses = np.random.default_rng(seed), np.zeros(rows.shape[1])
         brier = np.mean((self.risk(rows) - outcome) ** 2)
         for column in self.columns:
@@ -134,24 +151,25 @@ class Model:
         return "permutation", losses.clip(min=0)
 
     def _by_feature(self, by_input: Floats, width: int) -> Floats:
-        owners = self.inputs.owners
-        firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-        totals = np.zeros((len(by_input), width))
-        single = len(firsts) == len(owners)
-        totals[:, owners[firsts]] = by_input if single else np.add.reduceat(by_input, firsts, 1)
-        return totals
+        assert self._reaching is not None
+        slots = np.arange(len(by_input))[:, None] * (width + 1) + self._reaching.owners
+        totals = np.bincount(slots.ravel(), by_input.ravel(), len(by_input) * (width + 1))
+        return totals.reshape(len(by_input), -1)[:, :width]
 
     def _terms(self, rows: Floats) -> Floats:
         """Each feature's term in a logistic model's log-odds."""
-        terms = np.asarray(_numbers(self.inputs(rows)), float) * self._plain.coef_[0]
+        assert self._reaching is not None
+        terms = as_numbers(self._reaching(rows)) * self._plain.coef_[0]
         return self._by_feature(terms, rows.shape[1])
 
-    def _linear_shapley(self, rows: Floats, background: Floats, seed: int) -> Floats:
+    def _linear_shapley(self, rows: Floats, background: Floats, seed: int, risks: Floats) -> Floats:
         columns, values = list(self.columns), np.zeros(rows.shape)
-        terms = self._terms(rows)[:, columns], self._terms(background)[:, columns]
-        values[:, columns] = logistic_shapley(*terms, self._plain.intercept_[0], seed)
+        terms = self._terms(np.vstack([rows, background]))[:, columns]
+        terms *= 1 if self.positive == (1,) else -1
+        own, others = np.split(terms, [len(rows)])
+        values[:, columns] = logistic_shapley(own, others, _offset(terms.sum(axis=1), risks), seed)
         values[np.abs(values) < 1e-14] = 0
-        return values if self.positive == (1,) else -values
+        return values
 
     def _agnostic_shapley(self, rows: Floats, background: Floats, seed: int, budget: int) -> Floats:
         columns, values = list(self.columns), np.zeros(rows.shape)
@@ -167,8 +185,10 @@ class Model:
         return values
 
 
-def _numbers(inputs: Any) -> Floats:
-    return inputs.to_numpy(float, na_value=np.nan) if hasattr(inputs, "iloc") else inputs
+def _offset(margins: Floats, risks: Floats) -> float:
+    """The constant in the log-odds, from the risk that holds it to the most digits."""
+    middle = np.abs(risks - 0.5).argmin()
+    return float(logit(risks[middle].clip(1e-300, 1 - 1e-16)) - margins[middle])
 
 
 def _risk_per_log_odds(margin: Floats, base: Floats) -> Floats:

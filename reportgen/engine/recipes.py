@@ -20,6 +20,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from reportgen.data.cohort import Flags
 from reportgen.engine import anatomy
+from reportgen.engine.columnwise import distinct_values
 from reportgen.engine.encoding import OneHotInputs, OrdinalInputs, RawInputs
 from reportgen.engine.model import Model, ModelFault, describe_error
 from reportgen.engine.training import Training
@@ -69,12 +70,13 @@ class Recipe:
         inputs = self._inputs(training, columns)
         resample = None if sampler == "none" else training.resampler.run(sampler)
         outcome = resample.outcome if resample else training.outcome
+        probe = None
         if isinstance(inputs, RawInputs):
             values = training.values
             if resample:
                 synthetic = training.encoder.decode(resample.synthetic)
                 values = np.vstack([values[resample.kept], synthetic])
-            matrix = inputs(values)
+            matrix, probe = inputs(values), distinct_values(values)
         elif resample:
             matrix = inputs.select(np.vstack([training.numbers[resample.kept], resample.synthetic]))
         else:
@@ -84,7 +86,7 @@ class Recipe:
             _odds(outcome.mean()) if self.is_clone else _odds_as_trained(estimator, matrix, outcome)
         )
         factor = odds / _odds(training.outcome.mean())
-        return Model(estimator, inputs, columns, odds_factor=factor), outcome
+        return Model(estimator, inputs, columns, odds_factor=factor, probe=probe), outcome
 
     def _inputs(
         self, training: Training, columns: tuple[int, ...]

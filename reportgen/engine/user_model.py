@@ -18,6 +18,7 @@ from reportgen.data.model_columns import ModelNeeds
 from reportgen.data.words import label_key
 from reportgen.engine import anatomy
 from reportgen.engine.clones import untrained_copy
+from reportgen.engine.columnwise import distinct_values
 from reportgen.engine.encoding import RawInputs
 from reportgen.engine.model import Model
 from reportgen.engine.model_files import as_classifier, load_estimator
@@ -75,7 +76,8 @@ class UserModel:
         """The fitted estimator, untouched, on the cohort's columns."""
         inputs = RawInputs(cohort.features, self.names or (), {}, self._takes_frame)
         columns, matched = tuple(range(len(cohort.features))), self._matched_classes(cohort)
-        model = Model(self.estimator, inputs, columns, matched or (1,))
+        probe = distinct_values(cohort.values)
+        model = Model(self.estimator, inputs, columns, matched or (1,), probe=probe)
         if matched is None:
             _check_class_one_is_positive(model, cohort)
         return model

@@ -4,9 +4,13 @@ import math
 import numpy as np
 import pytest
 import shap
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline
 from scipy.special import logit
-from sklearn import ensemble
+from sklearn import ensemble, preprocessing
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
@@ -57,7 +61,7 @@ def test_trees_equal_brute_force_on_one_decimal_data_with_blanks(name):
         np.testing.assert_allclose(values, brute_force(model.risk, rows, background), atol=1e-12)
     else:
         assert model.method == "tree_rescaled"
-        margins = tree_shapley(read_trees(model.estimator, (1,)), rows, background, None)
+        margins = tree_shapley(read_trees(model.estimator, (1,)), rows, background, np.arange(4), 4)
         expected = brute_force(lambda hybrids: logit(model.risk(hybrids)), rows, background)
         np.testing.assert_allclose(margins, expected, atol=1e-5)
 
@@ -109,3 +113,44 @@ def test_built_in_models_add_up_to_the_risk(kind, ward, fit):
     total = model.shapley(rows, background).sum(axis=1) + model.risk(background).mean()
     np.testing.assert_allclose(total, model.risk(rows), atol=1e-9)
     assert model.method != "agnostic"
+
+
+FOREST = ensemble.RandomForestClassifier(5, max_depth=6, random_state=0)
+AFTER_PREPARING = {
+    "forest": ("tree", [FOREST]),
+    "sampler": ("tree", [SMOTE(random_state=0), FOREST]),
+    "search": ("tree", [GridSearchCV(FOREST, {"max_depth": [3, 5]}, cv=2)]),
+    "bins": ("tree", [preprocessing.KBinsDiscretizer(4, strategy="uniform"), FOREST]),
+    "boosting": ("tree_rescaled", [TREES["histogram"]]),
+    "logistic": ("linear", [LogisticRegression()]),
+    "splines": ("linear", [preprocessing.SplineTransformer(), LogisticRegression()]),
+    "components": ("agnostic", [PCA(3), LogisticRegression()]),
+    "products": ("agnostic", [preprocessing.PolynomialFeatures(), LogisticRegression()]),
+    "sparse xgboost": ("tree_rescaled", [preprocessing.KBinsDiscretizer(4), TREES["xgboost"]]),
+}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", AFTER_PREPARING)
+def test_a_pipelines_values_are_for_its_raw_columns(name, prepare, ward, fit):
+    method, steps = AFTER_PREPARING[name]
+    pipeline = make_pipeline(prepare, *steps).fit(ward.drop(columns="ill"), ward.ill)
+    fits = fit(ward, "ill", pipeline)
+    model, rows, background = fits.model, fits.cohort.values[:12], fits.cohort.values[100:250]
+    assert model.method == method
+    tolerance = 1e-12 if method == "tree" else 0.03 if method == "tree_rescaled" else 0.01
+    expected = brute_force(model.risk, rows, background)
+    np.testing.assert_allclose(model.shapley(rows, background), expected, atol=tolerance)
+    assert model.method == method
+
+
+def test_a_pipelines_impurity_is_summed_over_each_columns_indicators(prepare, ward, fit):
+    pipeline = make_pipeline(prepare, FOREST).fit(ward.drop(columns="ill"), ward.ill)
+    fits, names = fit(ward, "ill", pipeline), prepare.get_feature_names_out()
+    kind, gains = fits.model.second_score(fits.cohort.values, fits.cohort.outcome, 0)
+    expected = [
+        FOREST.feature_importances_[[f"__{feature.name}" in name for name in names]].sum()
+        for feature in fits.cohort.features
+    ]
+    assert kind == "impurity"
+    np.testing.assert_allclose(gains / gains.sum(), expected)

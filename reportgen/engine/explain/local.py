@@ -85,10 +85,10 @@ class Surroundings:
         return self._widen(rows[:, self.columns] - self.mean)
 
     def is_smooth(self) -> bool:
-        """An opaque model counts as smooth if its slopes are not zero and survive a finer step."""
-        if self.subject.model.method != "agnostic":
-            return self.subject.model.method == "linear"
+        """A model counts as smooth if its slopes are not zero and survive a finer step."""
         rows, numeric = self.subject.values[:SMOOTHNESS_ROWS], self.kinds == "numeric"
+        if self.subject.model.method.startswith("tree") or not numeric.any():
+            return self.subject.model.method == "linear"
         coarse, fine = (
             np.nan_to_num(self.gradient(rows, step)[:, self.columns] * self.scale)[:, numeric]
             for step in (10 * GRADIENT_STEP, GRADIENT_STEP)

@@ -14,26 +14,37 @@ import numpy as np
 from numba import njit, uint64
 from numba.extending import intrinsic
 
-from reportgen.data.cohort import Floats
+from reportgen.data.cohort import Floats, Integers
 from reportgen.engine.shapley.trees import Trees
 
 BITS = 128
 FREE, FROM_ROW, FROM_BACKGROUND = 0, 1, 2
 
 
-def tree_shapley(trees: Trees, rows: Floats, background: Floats, scale: Floats | None) -> Floats:
-    """`scale`, rows × background, weights each pair: it turns log-odds into risk."""
+def tree_shapley(
+    trees: Trees,
+    rows: Floats,
+    background: Floats,
+    owners: Integers,
+    players: int,
+    scale: Floats | None = None,
+) -> Floats:
+    """Rows × players. The inputs that have one owner play as one.
+
+    `scale`, rows × background, weights each pair: it turns log-odds into risk.
+    """
     rows, background = (
         np.ascontiguousarray(np.asarray(part, trees.precision), np.float64)
         for part in (rows, background)
     )
     longest_path = min(rows.shape[1], int(np.diff(trees.starts).max()) // 2)
     weights = _leaf_weights(1 << longest_path.bit_length())
-    values = np.zeros(rows.shape)
+    values = np.zeros((len(rows), players))
+    nodes = *trees.nodes, owners.astype(np.int32)[trees.nodes.feature.clip(min=0)]
     for start in range(0, len(background), BITS):
         chunk = slice(start, start + BITS)
         pairs = np.empty((0, 0)) if scale is None else np.ascontiguousarray(scale[:, chunk])
-        _walk(*trees.nodes, trees.starts, rows, background[chunk], pairs, weights, values)
+        _walk(*nodes, trees.starts, rows, background[chunk], pairs, weights, values)
     return values / len(background)
 
 
@@ -86,6 +97,7 @@ def _walk(
     threshold: Any,
     blank_goes_left: Any,
     value: Any,
+    player: Any,
     starts: Any,
     rows: Floats,
     background: Floats,
@@ -100,7 +112,7 @@ def _walk(
     # Work still to do: a node, the feature that it claims and for which side, and its rows.
     depth = 2 * np.diff(starts).max() + 4
     todo, todo_rows = np.empty((depth, 3), np.int32), np.empty((depth, 2), np.uint64)
-    source = np.zeros(rows.shape[1], np.int8)
+    source = np.zeros(result.shape[1], np.int8)
     scaled, sums = len(scale) > 0, np.zeros((16, 256))
     # A few trees at a time stay in the processor's cache while all the rows pass through them.
     batch = len(starts) if scaled else 4
@@ -131,22 +143,21 @@ def _walk(
                         source[claimed], todo[top, 0] = side, -1
                         top += 1
                     while left[node] >= 0:
-                        column = feature[node]
-                        own = rows[row, column]
+                        own, owner = rows[row, feature[node]], player[node]
                         is_left = (own <= threshold[node]) | (blank_goes_left[node] & (own != own))
                         near = root + (left[node] if is_left else right[node])
                         flip = uint64(0) - uint64(is_left)
                         away_low = low & (goes_left[node, 0] ^ flip)
                         away_high = high & (goes_left[node, 1] ^ flip)
-                        held = source[column]
+                        held = source[owner]
                         if held != FROM_ROW and (away_low | away_high):
                             todo[top, 0] = root + (right[node] if is_left else left[node])
-                            todo[top, 1] = column
+                            todo[top, 1] = owner
                             todo[top, 2] = FROM_BACKGROUND if held == FREE else FREE
                             todo_rows[top, 0], todo_rows[top, 1] = away_low, away_high
                             top += 1
                             if held == FREE:
-                                todo[top, 0], todo[top, 1], todo[top, 2] = near, column, FROM_ROW
+                                todo[top, 0], todo[top, 1], todo[top, 2] = near, owner, FROM_ROW
                                 todo_rows[top, 0], todo_rows[top, 1] = away_low, away_high
                                 top += 1
                             low, high = low ^ away_low, high ^ away_high
