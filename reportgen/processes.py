@@ -1,16 +1,30 @@
 """Starts worker processes that need no `__main__` guard and leave Ctrl-C to their parent."""
 
+import gc
 import multiprocessing
+import os
 import signal
 import sys
+import threading
+import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from typing import Any
 
 
+def _end_with(parent: int) -> None:
+    """A worker whose parent was killed would otherwise wait for ever, holding the table."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
 def _start(prepare: Callable[..., None], *arguments: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    # Looking for garbage among inherited objects would copy the pages that they share.
+    gc.freeze()
     prepare(*arguments)
 
 
@@ -47,6 +61,6 @@ class Pool:
             # An idle one is left to exit by itself, so that it gives back its semaphores.
             self._pool.shutdown(kill_workers=any(not f.done() for f in list(self._unfinished)))
             return
-        for process in list(self._pool._processes.values()):
+        for process in list((self._pool._processes or {}).values()):
             process.kill()
         self._pool.shutdown(cancel_futures=True)

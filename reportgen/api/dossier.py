@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,7 +27,7 @@ FORMAT_FILES = {
     "pdf": ("clinician.pdf", "technical.pdf"),
     "json": (RESULTS,),
 }
-FORMATS = tuple(FORMAT_FILES)
+FORMATS, EDITION_FORMATS = tuple(FORMAT_FILES), {"html", "pdf"}
 DOSSIER_FILES = {CARD, *(name for names in FORMAT_FILES.values() for name in names)}
 MODEL_FILE = re.compile(r"(main|setting-\d+[-\w]*)\.(skops|json)")
 
@@ -95,7 +95,7 @@ class Dossier:
         return write_folder(Path(out), self._models, check_model_destination(Path(out)))
 
     def _editions(self, wording: Wording, formats: Collection[str]) -> dict[str, bytes]:
-        if not {"html", "pdf"} & set(formats):
+        if EDITION_FORMATS.isdisjoint(formats):
             return {}
         from reportgen.render.editions import render_editions
 
@@ -114,6 +114,15 @@ def load(path: str | Path) -> Dossier:
     """Open a results.json, or the folder that holds one."""
     path = Path(path)
     return Dossier(load_results(path / RESULTS if path.is_dir() else path))
+
+
+def about_to_save(formats: Collection[str]) -> AbstractContextManager[None]:
+    """Around a build and its one `save`, this makes the save a second quicker."""
+    if EDITION_FORMATS.isdisjoint(formats):
+        return nullcontext()
+    from reportgen.render.editions import helper_ready
+
+    return helper_ready(formats)
 
 
 def choose(typed: str | Iterable[str], known: Collection[str], kind: str) -> tuple[str, ...]:

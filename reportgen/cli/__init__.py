@@ -42,5 +42,5 @@ def main() -> None:
     """
     # Imports and page layout make millions of objects that live to the end. Looking through them
     # for garbage, then and at exit, would take a sixth of a small run.
-    gc.set_threshold(200_000, 20, 100)
+    gc.set_threshold(1_000_000, 20, 100)
     atexit.register(gc.freeze)

@@ -135,15 +135,16 @@ def _build_and_save(
 ) -> None:
     from reportgen.api import dossier as files
 
-    files.check_destination(out, files.choose(formats, files.FORMATS, "format"))
+    chosen = files.choose(formats, files.FORMATS, "format")
+    files.check_destination(out, chosen)
     if save_models:
         if save_models.resolve() == out.resolve():
             raise InputError("A model can hold patient data. Give --save-models another folder.")
         files.check_model_destination(save_models)
 
-    from reportgen.api.build import build
+    with files.about_to_save(chosen), ProgressBar() as bar:
+        from reportgen.api.build import build
 
-    with ProgressBar() as bar:
         dossier = build(**options, keep_models=bool(save_models), progress=bar)
         bar.begin("reports")
         written = dossier.save(out, formats, templates)

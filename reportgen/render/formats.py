@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any
 
-from jinja2 import Environment
+from jinja2 import Environment, FileSystemBytecodeCache, pass_context
 from markupsafe import Markup
 
 # Control characters, and what XML and YAML cannot hold.
@@ -45,6 +45,8 @@ def render_as(environment: Environment, template: str, **values: Any) -> str:
     escape = ESCAPES[PurePosixPath(template).suffix]
     # Only under autoescape does a shared macro's HTML arrive marked as such.
     escaping = environment.overlay(
-        autoescape=True, finalize=lambda value: Markup(escape(value)), bytecode_cache=None
+        autoescape=True,
+        finalize=pass_context(lambda _, value: Markup(escape(value))),
+        bytecode_cache=FileSystemBytecodeCache(pattern="reportgen-escaping-%s.cache"),
     )
     return escaping.get_template(template).render(values).strip() + "\n"

@@ -15,7 +15,7 @@ FONT_SLOT = "/*fonts*/"
 def fill_page(
     environment: Environment,
     template: str,
-    drawings: Mapping[str, Drawing | None],
+    drawings: Mapping[str, Drawing],
     for_print: bool,
     **values: Any,
 ) -> str:

@@ -166,6 +166,17 @@ def test_a_terminal_shows_progress_and_ctrl_c_harms_nothing(cli, study):
     assert contents("dossier") == before
 
 
+def test_no_worker_outlives_a_killed_build(study):
+    screen, terminal = pty.openpty()
+    command, shown = [*COMMAND, "build", study, "--jobs", "2"], b""
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal)
+    while b"ladder" not in shown:
+        shown += os.read(screen, 1024)
+    process.kill()
+    # The pipe closes only once every process that inherited it has ended.
+    assert process.communicate(timeout=30)[0] == b""
+
+
 def test_without_pango_the_html_is_written_and_the_remedy_given(study, tmp_path):
     (tmp_path / "weasyprint.py").write_text("print('noise'); raise OSError('cannot load libpango')")
     result = subprocess.run([*COMMAND, "build", study, *FAST], capture_output=True, text=True)

@@ -74,9 +74,9 @@ def dependence_chart(dependence: Dependence, wording: Wording) -> alt.LayerChart
     x = alt.X(**number_axis("value", "Mean absolute Shapley value (risk)")).scale(zero=True)
     shape = alt.Shape("series:N", scale=alt.Scale(domain=kinds, range=["circle", "diamond"]))
     return alt.layer(
-        base.mark_rule(color=SKY, strokeWidth=1.5, aria=False).encode(x, x2="other:Q"),
+        base.mark_rule(color=SKY, strokeWidth=1.5, aria=False).encode(x, alt.X2("other:Q")),
         base.mark_point(filled=True, size=70, opacity=1).encode(
-            x, shape, series_colour(kinds, (BLUE, ORANGE)), description="tip:N"
+            x, shape, series_colour(kinds, (BLUE, ORANGE)), alt.Description("tip:N")
         ),
     ).properties(width=430, height=18 * len(top))
 
@@ -93,8 +93,10 @@ def instability_chart(refits: Refits, cut_off: float) -> alt.LayerChart:
     base = table(rows).encode(alt.X("risk:Q", title="The model's risk", scale=scale, axis=axis))
     y = alt.Y("low:Q", title="The refits' risks", scale=scale, axis=axis)
     return alt.layer(
-        base.mark_rule(color=SKY, strokeWidth=3, aria=False).encode(y, y2="high:Q"),
-        base.mark_circle(color=BLUE, size=35, opacity=1).encode(y="risk:Q", description="tip:N"),
+        base.mark_rule(color=SKY, strokeWidth=3, aria=False).encode(y, alt.Y2("high:Q")),
+        base.mark_circle(color=BLUE, size=35, opacity=1).encode(
+            alt.Y("risk:Q"), alt.Description("tip:N")
+        ),
         guide(x=cut_off),
         guide(y=cut_off),
     ).properties(width=235, height=140)
@@ -116,11 +118,13 @@ def referral_chart(referral: Referral) -> alt.LayerChart:
     y = alt.Y(**number_axis("low", "Errors among the rest", style="~%", ticks=4)).scale(zero=True)
     dashes = alt.StrokeDash("series:N", scale=alt.Scale(domain=kinds, range=[[1, 0], [4, 3]]))
     return alt.layer(
-        table(rows).mark_area(color=SKY, fillOpacity=0.35, aria=False).encode(x, y, y2="high:Q"),
+        table(rows)
+        .mark_area(color=SKY, fillOpacity=0.35, aria=False)
+        .encode(x, y, alt.Y2("high:Q")),
         table(rows + at_random)
         .mark_line(aria=False)
-        .encode(x, dashes, series_colour(kinds, (BLUE, ORANGE)), y="value:Q"),
+        .encode(x, dashes, series_colour(kinds, (BLUE, ORANGE)), alt.Y("value:Q")),
         table(rows)
         .mark_circle(color=BLUE, size=35, opacity=1)
-        .encode(x, y="value:Q", description="tip:N"),
+        .encode(x, alt.Y("value:Q"), alt.Description("tip:N")),
     ).properties(width=440, height=115)

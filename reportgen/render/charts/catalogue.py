@@ -21,7 +21,6 @@ from reportgen.results.subsets import Subsets
 def dossier_charts(wording: Wording) -> dict[str, Any]:
     # Altair otherwise checks each object against the schema as it is made, which is slow.
     with debug_mode(False):
-        # In the order in which the technical PDF, the slowest file, will wait for them.
         return _charts(wording) | behaviour_charts(wording) | _clinician_charts(wording)
 
 

@@ -42,8 +42,8 @@ def crowd_chart(wording: Wording) -> alt.Chart:
             alt.X("x:Q", scale=None),
             alt.Y("top:Q", scale=None),
             alt.Color("colour:N", scale=None),
-            y2="bottom:Q",
-            description="tip:N",
+            alt.Y2("bottom:Q"),
+            alt.Description("tip:N"),
         )
         .properties(width=COLUMNS * PITCH, height=ROWS * PITCH)
     )

@@ -47,9 +47,9 @@ def _line(rows: list[Row], unit: str | None) -> alt.LayerChart:
     x = alt.X(**number_axis("at", shorten(unit or "Value", 30), ends, "~r", 4))
     y = alt.Y(**number_axis("low", "Points", ticks=4))
     return alt.layer(
-        base.mark_area(color=SKY, fillOpacity=0.4, aria=False).encode(x, y, y2="high:Q"),
+        base.mark_area(color=SKY, fillOpacity=0.4, aria=False).encode(x, y, alt.Y2("high:Q")),
         guide(y=0),
-        base.mark_line(color=BLUE, aria=False).encode(x, y="effect:Q"),
+        base.mark_line(color=BLUE, aria=False).encode(x, alt.Y("effect:Q")),
         hover_points(base, "at", "effect"),
     ).properties(width=PANEL_WIDTH - NUMBER_WIDTH - 8)
 
@@ -60,7 +60,9 @@ def _levels(rows: list[Row]) -> alt.LayerChart:
     base = table(rows).encode(alt.Y("label:N", title=None, scale=levels, axis=axis))
     x = alt.X(**number_axis("low", "Points", ticks=3))
     return alt.layer(
-        base.mark_rule(color=SKY, strokeWidth=4, aria=False).encode(x, x2="high:Q"),
+        base.mark_rule(color=SKY, strokeWidth=4, aria=False).encode(x, alt.X2("high:Q")),
         guide(x=0),
-        base.mark_circle(color=BLUE, size=45, opacity=1).encode(x="effect:Q", description="tip:N"),
+        base.mark_circle(color=BLUE, size=45, opacity=1).encode(
+            alt.X("effect:Q"), alt.Description("tip:N")
+        ),
     ).properties(width=PANEL_WIDTH - LEVEL_WIDTH)

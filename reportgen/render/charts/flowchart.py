@@ -81,14 +81,16 @@ def flowchart(tree: Fork, words: Any) -> alt.LayerChart:
     return alt.layer(
         table(layout.boxes)
         .mark_rect(cornerRadius=4, stroke=MUTED, strokeWidth=0.5)
-        .encode(*corner, alt.Color("fill:N", scale=None), description="tip:N", **far),
+        .encode(
+            *corner, alt.Color("fill:N", scale=None), description=alt.Description("tip:N"), **far
+        ),
         table(layout.arrows).mark_rule(color=MUTED, aria=False).encode(*corner, **far),
         table(layout.arrows)
         .mark_point(color=MUTED, filled=True, opacity=1, size=45, aria=False)
         .encode(*_in_pixels("x2", "y2"), alt.Shape("head:N", scale=None)),
         table(layout.texts)
         .mark_text(align="left", baseline="middle", aria=False)
-        .encode(*corner, text="text:N"),
+        .encode(*corner, alt.Text("text:N")),
     ).properties(width=max(box["x2"] for box in layout.boxes), height=height)
 
 

@@ -52,9 +52,13 @@ def reliance_chart(ranking: Ranking, wording: Wording) -> alt.LayerChart:
         scale=alt.Scale(domain=[0, 1.3 * max(r["share"] for r in rows)], nice=False),
     )
     return alt.layer(
-        base.mark_bar(size=13).encode(x, alt.Color("colour:N", scale=None), description="tip:N"),
-        base.mark_text(align="left", dx=5, fontWeight=600, aria=False).encode(x, text="text:N"),
-        base.mark_text(align="left", x=175, limit=268, aria=False).encode(text="effect:N"),
+        base.mark_bar(size=13).encode(
+            x, alt.Color("colour:N", scale=None), alt.Description("tip:N")
+        ),
+        base.mark_text(align="left", dx=5, fontWeight=600, aria=False).encode(
+            x, alt.Text("text:N")
+        ),
+        base.mark_text(align="left", x=175, limit=268, aria=False).encode(alt.Text("effect:N")),
     ).properties(width=165, height=20 * len(rows))
 
 
@@ -77,9 +81,9 @@ def ranking_chart(
     x = alt.X("low:Q", title="Share of total importance", axis=alt.Axis(format="~%", tickCount=6))
     shape = alt.Shape("series:N", scale=alt.Scale(domain=scores, range=["circle", "diamond"]))
     return alt.layer(
-        base.mark_rule(strokeWidth=1.5, strokeOpacity=0.6, aria=False).encode(x, x2="high:Q"),
+        base.mark_rule(strokeWidth=1.5, strokeOpacity=0.6, aria=False).encode(x, alt.X2("high:Q")),
         base.mark_point(filled=True, size=60, opacity=1).encode(
-            shape, x="value:Q", description="tip:N"
+            shape, alt.X("value:Q"), alt.Description("tip:N")
         ),
     ).properties(width=430, height=26 * len(top))
 
@@ -134,8 +138,8 @@ def _stacked(
             series_colour(
                 names, (*FEATURE_COLOURS[: len(features)], GREY), columns=3 if as_shares else 2
             ),
-            x2="end:Q",
-            description="tip:N",
+            alt.X2("end:Q"),
+            alt.Description("tip:N"),
         )
         .properties(width=width, height=ROW * len(rankings))
     )

@@ -31,7 +31,7 @@ WHOLE = (0, 1)
 def _diagonal(top: float) -> alt.Chart:
     line = table([{"x": 0, "y": 0}, {"x": top, "y": top}])
     return line.mark_line(color=MUTED, strokeDash=[3, 3], strokeWidth=1, aria=False).encode(
-        x="x:Q", y="y:Q"
+        alt.X("x:Q"), alt.Y("y:Q")
     )
 
 
@@ -46,7 +46,7 @@ def _curve(points: Sequence[Point], x: str, y: str, at: Row, chance: alt.Chart) 
         chance,
         hover_points(base, "x", "y"),
         chosen.mark_circle(color=ORANGE, size=70, opacity=1).encode(
-            x="x:Q", y="y:Q", description="tip:N"
+            alt.X("x:Q"), alt.Y("y:Q"), alt.Description("tip:N")
         ),
     ).properties(**PANEL)
 
@@ -82,9 +82,11 @@ def calibration_chart(curves: Curves, wording: Wording) -> alt.HConcatChart:
     x = alt.X(**number_axis("x", "Predicted risk", (0, top), "~%"))
     y = alt.Y(**number_axis("low", "Observed rate", (0, top), "~%"))
     calibration = alt.layer(
-        base.mark_area(color=SKY, fillOpacity=0.45, aria=False).encode(x, y, y2="high:Q"),
+        base.mark_area(color=SKY, fillOpacity=0.45, aria=False).encode(x, y, alt.Y2("high:Q")),
         _diagonal(top),
-        base.mark_line(color=BLUE, point=len(rows) < 3, aria=False).encode(x="x:Q", y="value:Q"),
+        base.mark_line(color=BLUE, point=len(rows) < 3, aria=False).encode(
+            alt.X("x:Q"), alt.Y("value:Q")
+        ),
         hover_points(base, "x", "value"),
     )
     sides = {"With the outcome": "share_of_events", "Without": "share_of_others"}
@@ -108,9 +110,9 @@ def calibration_chart(curves: Curves, wording: Wording) -> alt.HConcatChart:
             alt.X(**number_axis("start", "Predicted risk", (0, curves.distribution[-1].end), "~%")),
             alt.Y("share:Q", title="Share of each group", axis=axis),
             series_colour(list(sides), (ORANGE, SKY)),
-            x2="end:Q",
+            x2=alt.X2("end:Q"),
             y2=alt.Y2Datum(0),
-            description="tip:N",
+            description=alt.Description("tip:N"),
         )
     )
     threshold = guide(x=wording.results.workflow.threshold.applied)
@@ -139,7 +141,7 @@ def decision_chart(curves: Curves, wording: Wording) -> alt.LayerChart:
     return alt.layer(
         table(model)
         .mark_area(color=SKY, fillOpacity=0.45, clip=True, aria=False)
-        .encode(x="x:Q", y="low:Q", y2="high:Q"),
+        .encode(alt.X("x:Q"), alt.Y("low:Q"), alt.Y2("high:Q")),
         table(model + rivals)
         .mark_line(clip=True, aria=False)
         .encode(

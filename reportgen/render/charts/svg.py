@@ -6,7 +6,9 @@ from functools import cache
 from html import unescape
 from typing import Any
 
-from reportgen.render.charts.theme import CONFIG
+from altair.utils.schemapi import debug_mode
+
+from reportgen.render.charts.theme import CONFIG, forest
 from reportgen.render.drawing import Drawing
 from reportgen.render.fonts import FOLDER
 
@@ -36,6 +38,13 @@ def _converter() -> Any:
 
     vl_convert.register_font_directory(str(FOLDER))
     return vl_convert
+
+
+def prepare_charts() -> None:
+    """Does now what the first chart would have to wait for."""
+    row = {"label": "a", "tip": "a", "value": 1, "low": 0, "high": 2}
+    with debug_mode(False):
+        draw({"": forest([row], "a", 100) | forest([row], "b", 100, reference=1)})
 
 
 def draw_one(name: str, specification: dict[str, Any]) -> Drawing:

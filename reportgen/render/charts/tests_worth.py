@@ -61,9 +61,11 @@ def _frontier(subsets: Subsets, wording: Wording) -> alt.LayerChart:
     return alt.layer(
         table(list(others.values()))
         .mark_circle(color=GREY, size=30, opacity=1)
-        .encode(*axes, description="tip:N"),
+        .encode(*axes, alt.Description("tip:N")),
         table(best)
         .mark_line(color=BLUE, interpolate="step-after", strokeWidth=1.5, aria=False)
         .encode(*axes),
-        table(best).mark_circle(color=BLUE, size=55, opacity=1).encode(*axes, description="tip:N"),
+        table(best)
+        .mark_circle(color=BLUE, size=55, opacity=1)
+        .encode(*axes, alt.Description("tip:N")),
     )

@@ -1,7 +1,8 @@
 """The one look of every chart, and the parts that charts share.
 
 Users' names reach a chart only as values under fixed field names, never as fields or expressions.
-A mark's `tip` is what the HTML shows on hover or focus.
+A mark's `tip` is what the HTML shows on hover or focus. Channels are given as objects, as
+Altair reads its whole schema for each one that is given as text.
 """
 
 from collections.abc import Sequence
@@ -113,10 +114,10 @@ def forest(
         base.mark_rule(color=BLUE, strokeWidth=1.6, aria=False).encode(
             alt.X(**number_axis("low", title, domain, style, max(int(width // 45), 2))),
             y,
-            x2="high:Q",
+            alt.X2("high:Q"),
         ),
         base.mark_circle(color=BLUE, size=60, opacity=1).encode(
-            y, x="value:Q", description="tip:N"
+            y, alt.X("value:Q"), alt.Description("tip:N")
         ),
     ]
     if reference is not None:
@@ -128,10 +129,10 @@ def guide(**position: float) -> alt.Chart:
     """A dashed line across the plot, at an x or a y."""
     ((channel, value),) = position.items()
     line = table([{"at": value}]).mark_rule(color=MUTED, strokeDash=[3, 3], aria=False)
-    return line.encode(**{channel: "at:Q"})
+    return line.encode({"x": alt.X, "y": alt.Y}[channel]("at:Q"))
 
 
 def hover_points(base: alt.Chart, x: str, y: str) -> alt.Chart:
     """Unseen targets along a line, for the HTML only."""
     points = base.mark_circle(size=90, opacity=0)
-    return points.encode(x=f"{x}:Q", y=f"{y}:Q", description="tip:N")
+    return points.encode(alt.X(f"{x}:Q"), alt.Y(f"{y}:Q"), alt.Description("tip:N"))

@@ -36,10 +36,12 @@ def waterfall(prediction: Prediction, words: Any, label_width: int, width: int) 
             y,
             colour,
             alt.Stroke("colour:N", scale=None),
-            x2="high:Q",
-            description="tip:N",
+            alt.X2("high:Q"),
+            alt.Description("tip:N"),
         ),
-        base.mark_text(align="left", dx=4, aria=False).encode(y, x="high:Q", text="text:N"),
+        base.mark_text(align="left", dx=4, aria=False).encode(
+            y, alt.X("high:Q"), alt.Text("text:N")
+        ),
     ).properties(width=width, height=ROW_HEIGHT * len(rows))
 
 
