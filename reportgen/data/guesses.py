@@ -33,6 +33,9 @@ ID_NAME = re.compile(
 ROW_NAME = re.compile(r"unnamed \d+|index|row( ?(names?|number|no|id))?|obs|no|nr|")
 SITE_NAME = re.compile(r"\b(site|hospital|centre|center|clinic|cohort|dataset|country|year)\b")
 SEX_NAME = re.compile(r"((patient|pt|birth|is) )?(sex|gender|male|female)( at birth| [mf])?")
+ETHNICITY_NAME = re.compile(
+    r"((patient|pt) )?(race( ?ethnicity)?|ethnic(ity)?)( (group|category|origin|cat))?"
+)
 AGE_NAME = re.compile(
     r"((patient|pt|baseline) )?age( ?(in )?(years?|yrs?|y|group|grp|band|cat|category|range)"
     r"| at (baseline|admission|entry|enrol+ment|inclusion|diagnosis))?"
@@ -79,12 +82,18 @@ def is_age(variable: Variable) -> bool:
     return bool(AGE_NAME.fullmatch(name_phrase(feature.name))) and len(feature.levels) <= 25
 
 
+def is_ethnicity(variable: Variable) -> bool:
+    feature = variable.feature
+    return bool(ETHNICITY_NAME.fullmatch(name_phrase(feature.name)) and feature.levels)
+
+
 def is_site_name(name: str) -> bool:
     return bool(SITE_NAME.search(name_phrase(name)))
 
 
-def may_be_sex_or_age(name: str) -> bool:
-    return any(pattern.fullmatch(name_phrase(name)) for pattern in (SEX_NAME, AGE_NAME))
+def may_be_subgroup(name: str) -> bool:
+    patterns = SEX_NAME, AGE_NAME, ETHNICITY_NAME
+    return any(pattern.fullmatch(name_phrase(name)) for pattern in patterns)
 
 
 def _count_labels(cells: Cells) -> int:

@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 from reportgen.data.cohort import Flags, Floats, Variable
 from reportgen.data.columns import Columns
 from reportgen.data.dates import read_dates
-from reportgen.data.guesses import is_age, is_sex, is_site_name, may_be_sex_or_age, why_no_predictor
+from reportgen.data.guesses import (
+    is_age,
+    is_ethnicity,
+    is_sex,
+    is_site_name,
+    may_be_subgroup,
+    why_no_predictor,
+)
 from reportgen.data.kinds import YES_NO, code_column
 from reportgen.data.model_columns import Known, ModelNeeds, code_for_model
 from reportgen.data.names import feature_key
@@ -49,10 +56,11 @@ def read_subgroups(
     candidates = [
         known.get(name) or _read_if_clear(columns, name)
         for name in columns.names
-        if name in known or (may_be_sex_or_age(name) and name != study.outcome.column)
+        if name in known or (may_be_subgroup(name) and name != study.outcome.column)
     ]
     found = (
-        next((one for one in candidates if one and test(one)), None) for test in (is_sex, is_age)
+        next((one for one in candidates if one and test(one)), None)
+        for test in (is_sex, is_age, is_ethnicity)
     )
     return tuple(variable for variable in found if variable)
 

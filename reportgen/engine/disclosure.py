@@ -130,7 +130,12 @@ def _breakdown(breakdown: Breakdown) -> Breakdown:
 
 def coarse(estimate: Estimate) -> Estimate:
     numbers = estimate.model_dump(exclude={"reason"}, exclude_none=True)
-    return estimate.model_copy(update={key: round(n, 2) + 0.0 for key, n in numbers.items()})
+    return estimate.model_copy(update={key: _two_places(n) for key, n in numbers.items()})
+
+
+def _two_places(number: float) -> float:
+    """A share that is not none or all must not become so."""
+    return min(max(round(number, 2), 0.01), 0.99) if 0 < number < 1 else round(number, 2) + 0.0
 
 
 def _shift(shift: Shift, rows: int) -> Shift:

@@ -138,7 +138,7 @@ def subgroup_gap(results: Measurements) -> Outcome:
         raise NotApplicable(
             "The groups are too small to judge." if breakdowns else "No subgroup was examined."
         )
-    gapped.sort(key=lambda b: (not b.gaps[0].is_worse, b.gaps[0].metric != "sensitivity"))
+    gapped.sort(key=lambda breakdown: breakdown.gaps[0].precedence)
     failing = [breakdown for breakdown in gapped if _fails_a_group(results, breakdown)]
     return flag("fail" if failing else "warn", (b.column for b in failing + gapped))
 

@@ -64,4 +64,10 @@ class Crowd:
 
 
 def _tally(share: Estimate, total: int) -> Tally:
-    return Tally(*(round((part or 0) * total) for part in (share.value, share.low, share.high)))
+    return Tally(*(_whole(part or 0, total) for part in (share.value, share.low, share.high)))
+
+
+def _whole(share: float, total: int) -> int:
+    """Rounding never makes a share look like none or all."""
+    margin = int(0 < share < 1)
+    return min(max(round(share * total), margin), total - margin)

@@ -1,6 +1,7 @@
 """Numbers as the reports print them: with only the digits that the data support."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 from reportgen.results.base import Estimate
 from reportgen.results.subgroups import TOO_FEW
@@ -30,7 +31,7 @@ def decimal(number: float, places: int = 2, signed: bool = False) -> str:
 def measurement(number: float) -> str:
     """A value in the patient's own units."""
     text = f"{number:,.0f}" if abs(number) >= 1000 else f"{number + 0.0:.4g}"
-    return text.replace("-", "−")
+    return f"{Decimal(text):f}".replace("-", "−") if "e" in text else text.replace("-", "−")
 
 
 def percent(share: float, places: int | None = None) -> str:

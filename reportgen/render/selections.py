@@ -7,6 +7,7 @@ from reportgen.render.crowd import Crowd
 from reportgen.render.labels import Labels
 from reportgen.results.dossier import Results
 from reportgen.results.findings import Finding
+from reportgen.results.subgroups import Breakdown, Subgroup
 from reportgen.results.subsets import Subsets
 
 Item = TypeVar("Item")
@@ -31,6 +32,18 @@ def misses_a_group(results: Results) -> bool:
     """Whether the model is shown to find fewer of one group's cases."""
     gaps = (gap for breakdown in results.breakdowns for gap in breakdown.gaps)
     return any(gap.is_worse and gap.metric == "sensitivity" for gap in gaps)
+
+
+def judged_groups(results: Results, most: int) -> list[tuple[Breakdown, Subgroup]]:
+    """Groups that have figures, in their own order. Those with a gap are the last to be cut."""
+
+    def precedence(place: int) -> tuple[int, tuple[bool, int, float] | tuple[()]]:
+        breakdown, group = groups[place]
+        own = [gap.precedence for gap in breakdown.gaps if gap.level == group.level]
+        return (0, min(own)) if own else (1 if breakdown.gaps else 2, ())
+
+    groups = [(b, group) for b in results.breakdowns for group in b.groups if group.performance]
+    return [groups[place] for place in sorted(sorted(range(len(groups)), key=precedence)[:most])]
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:

@@ -117,6 +117,7 @@ class Wording:
             "verdict_words": lambda: self.verdict,
             "first_page_findings": selections.first_page_findings(results),
             "misses_a_group": selections.misses_a_group(results),
+            "judged_groups": lambda most: selections.judged_groups(results, most),
             "has_long_words": selections.has_long_words(results),
             "resolved_study": lambda: selections.resolved_study(results),
             "explorer_data": lambda: selections.explorer_data(results.subsets, self.crowd, labels),  # type: ignore[arg-type]

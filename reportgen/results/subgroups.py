@@ -1,6 +1,6 @@
 """Performance within parts of the cohort. Sites use the same shape."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from reportgen.results.base import Estimate, Result
 
@@ -8,6 +8,7 @@ from reportgen.results.base import Estimate, Result
 FEWEST_TO_JUDGE, TOO_FEW = 20, "too few to judge"
 # The most serious gap first.
 SubgroupMetric = Literal["sensitivity", "auroc", "observed_expected", "specificity"]
+METRICS: tuple[SubgroupMetric, ...] = get_args(SubgroupMetric)
 
 
 class Subgroup(Result):
@@ -28,6 +29,11 @@ class Gap(Result):
     metric: SubgroupMetric
     difference: Estimate
     is_worse: bool
+
+    @property
+    def precedence(self) -> tuple[bool, int, float]:
+        """Sorts harm first, then by measure, then the widest."""
+        return not self.is_worse, METRICS.index(self.metric), -abs(self.difference.value or 0)
 
 
 class Breakdown(Result):

@@ -5,6 +5,7 @@ from cohorts import QUICK, clinic_table, status
 
 import reportgen
 from reportgen.findings.rules import RULES
+from reportgen.render.selections import judged_groups
 
 EASY = {"goals": {"sensitivity": {"min": 0.6}, "specificity": {"min": 0.6}}}
 
@@ -123,6 +124,33 @@ def test_a_subgroup_gap_needs_support():
     assert by_sex.groups[1].performance["sensitivity"].value == pytest.approx(found, abs=0.005)
     assert {"auroc", "sensitivity"} <= {gap.metric for gap in by_sex.gaps}
     assert status(results, "subgroup_gap") == "warn"
+
+
+def test_a_gap_too_small_to_act_on_is_not_named():
+    table = with_risks(200_000).drop(columns="age")
+    table.loc[(table.sex == "male") & (table.index % 60 == 0), "risk"] *= 0.01
+    results = build(table, risk_column="risk", threshold=0.02, only="subgroups")
+    women, men = (g.performance["sensitivity"] for g in results.subgroups.breakdowns[0].groups)
+    assert men.high < women.low
+    assert status(results, "subgroup_gap") == "pass"
+
+
+def test_the_widest_gap_comes_first_and_is_never_cut_from_the_clinicians_table():
+    table = with_risks(20_000)
+    table["Race"] = np.random.default_rng(1).choice(list("abcdefgh"), len(table))
+    table.loc[table.sex == "male", "risk"] *= 0.9
+    table.loc[table.Race == "h", "risk"] *= 0.5
+    results = build(table, risk_column="risk", threshold=0.25, only="subgroups")
+    assert next(f for f in results.findings if f.code == "subgroup_gap").subjects[0] == "Race"
+    assert [group.level for _, group in judged_groups(results, 2)] == ["male", "h"]
+
+
+def test_a_rival_to_given_risks_may_not_use_follow_up_data():
+    table = with_risks()
+    table["died"] = table.event ^ (table.index % 20 == 0)
+    rivals = build(table, risk_column="risk", only="comparators").comparators.rivals
+    assert len(rivals) == 2
+    assert all(rival.auroc.value < 0.55 for rival in rivals)
 
 
 def test_small_subgroups_are_too_few_to_judge():

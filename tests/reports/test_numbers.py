@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from reportgen.render import numbers
+from reportgen.render.crowd import Crowd
 from reportgen.results.base import Estimate
 
 
@@ -14,6 +17,18 @@ def test_no_risk_is_printed_as_certain(risk):
 @given(st.floats(0, 1, exclude_min=True, exclude_max=True))
 def test_a_share_is_never_rounded_to_none_or_all(share):
     assert numbers.percent(share) not in ("0%", "0.0%", "100%", "100.0%")
+
+
+@given(st.floats(0, 1))
+def test_no_case_is_missed_only_if_none_was(share):
+    estimate = Estimate(value=share, low=share, high=share)
+    counts = Crowd(1000, 60).outcomes(SimpleNamespace(sensitivity=estimate, specificity=estimate))
+    assert (counts.missed.number == 0) == (estimate.value == 1)
+    assert abs(counts.found.number - 60 * share) <= 1
+
+
+def test_a_tiny_measurement_has_no_exponent():
+    assert numbers.measurement(-1.6e-5) == "−0.000016"
 
 
 @pytest.mark.parametrize(

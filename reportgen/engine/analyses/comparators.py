@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.linear_model import LogisticRegression
 
-from reportgen.data.cohort import Flags, Floats, Variable
+from reportgen.data.cohort import Cohort, Flags, Floats, Variable
 from reportgen.engine.analyses.cohort import area_of_counts
 from reportgen.engine.anatomy import layers
 from reportgen.engine.bench import Bench
@@ -27,7 +27,7 @@ RivalFold = tuple[int, list[tuple[Floats, Flags]]]
 
 def compare_rivals(fits: Fits) -> Comparators:
     cohort, held_out_only = fits.cohort, not len(fits.design.training)
-    rivals = _trained_rivals(fits, held_out_only) if cohort.features else []
+    rivals = _trained_rivals(fits, held_out_only) if _inputs(cohort) else []
     if cohort.existing_score:
         rivals.append(_existing_score(fits, cohort.existing_score))
     if not rivals:
@@ -35,9 +35,16 @@ def compare_rivals(fits: Fits) -> Comparators:
     return Comparators(rivals=tuple(rivals), trained_on_held_out=held_out_only)
 
 
+def _inputs(cohort: Cohort) -> tuple[int, ...]:
+    """The model's own. Where those are unknown, a rival must not win by using follow-up data."""
+    late = {s.column for s in cohort.review.suspicions if s.kind == "follow_up_name"}
+    barred = set() if cohort.given_risk is None else late
+    return tuple(i for i, feature in enumerate(cohort.features) if feature.name not in barred)
+
+
 def _trained_rivals(fits: Fits, held_out_only: bool) -> list[Rival]:
     design, main = fits.design, fits.main.scored
-    with_logistic = len(fits.all_columns) > 1 and not (
+    with_logistic = len(_inputs(fits.cohort)) > 1 and not (
         fits.model and isinstance([*layers(fits.model.estimator)][-1], LogisticRegression)
     )
     if held_out_only:
@@ -67,23 +74,23 @@ def _trained_rivals(fits: Fits, held_out_only: bool) -> list[Rival]:
 
 
 def fit_rivals(bench: Bench, split: int, with_logistic: bool) -> RivalFold:
-    training = bench.training(split)
-    best, width = _best_column(training), len(bench.cohort.features)
+    training, inputs = bench.training(split), _inputs(bench.cohort)
+    best, width = max(inputs, key=_strengths(training).__getitem__), len(inputs)
     recipe = built_in_recipe(ModelOptions(kind="logistic"), len(training.rows), width, 0)
     results = []
-    for columns in [(best,), None][: 1 + with_logistic]:
+    for columns in [(best,), inputs][: 1 + with_logistic]:
         model = recipe.fit(training, columns)
         risk = model.risk(bench.cohort.values[bench.design.splits[split].test])
         results.append((risk, reaches(risk, bench.cut_off(model, training))))
     return best, results
 
 
-def _best_column(training: Training) -> int:
-    """By AUROC in the training rows, which is linear in the events' mean rank."""
+def _strengths(training: Training) -> Floats:
+    """Stands for AUROC in the training rows, which is linear in the events' mean rank."""
     middle, outcome = (len(training.rows) + 1) / 2, training.outcome
     blocks = np.array_split(training.numbers, training.numbers.size // 10**6 + 1, axis=1)
     ranks = [rankdata(block, axis=0)[outcome].mean(axis=0) for block in blocks if block.size]
-    return int(np.abs(np.concatenate(ranks) - middle).argmax())
+    return np.abs(np.concatenate(ranks) - middle)
 
 
 def _existing_score(fits: Fits, score: Variable) -> Rival:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import get_args
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from reportgen.engine.samplers import CannotFit
 from reportgen.results.base import SMALLEST_SHOWN, Estimate
 from reportgen.results.subgroups import (
     FEWEST_TO_JUDGE,
+    METRICS,
     TOO_FEW,
     Absence,
     Breakdown,
@@ -27,8 +27,9 @@ from reportgen.results.subgroups import (
     Subgroups,
 )
 
-METRICS: tuple[SubgroupMetric, ...] = get_args(SubgroupMetric)
 MOST_SITES_SHOWN = 30
+# A large table shows differences that are too small to act on.
+SMALLEST_GAP, SMALLEST_RATIO_GAP = 0.02, 0.1
 # What a reviewer expects a breakdown by, and how such a column tends to be named.
 EXPECTED = {"age": r"\bage", "sex": r"\b(sex|gender)", "ethnicity": r"\b(ethnic|race)"}
 
@@ -109,7 +110,7 @@ def _break_down(
     # A group that does better is named only where no group is shown to do worse.
     harmed = {gap.metric for gap in found if gap.is_worse}
     gaps = [gap for gap in found if gap.is_worse or gap.metric not in harmed]
-    gaps.sort(key=lambda gap: (not gap.is_worse, METRICS.index(gap.metric), gap.difference.value))
+    gaps.sort(key=lambda gap: gap.precedence)
     return Breakdown(
         column=variable.feature.name,
         label=variable.feature.label,
@@ -147,7 +148,8 @@ def _gaps(fits: Fits, level: str, rows: Flags, z: float) -> Iterator[Gap]:
         )
         is_ratio = metric == "observed_expected"
         is_worse = abs(math.log(value)) > abs(math.log(other)) if is_ratio else value < other
-        if difference.excludes(0):
+        matters = abs(value - other) >= (SMALLEST_RATIO_GAP if is_ratio else SMALLEST_GAP)
+        if matters and difference.excludes(0):
             yield Gap(level=level, metric=metric, difference=difference, is_worse=is_worse)
 
 

@@ -91,8 +91,9 @@ def ranking_chart(
 def _coloured_features(wording: Wording) -> list[str]:
     """The same features, in the same colours, in every stacked chart."""
     ladder, ranking = wording.results.ladder, wording.results.ranking
-    names = [s.removed for s in ladder.steps if s.removed] if isinstance(ladder, Ladder) else []
-    names += [feature.name for feature in ranking.used] if isinstance(ranking, Ranking) else []
+    ranked = [feature.name for feature in ranking.used] if isinstance(ranking, Ranking) else []
+    removed = [s.removed for s in ladder.steps if s.removed] if isinstance(ladder, Ladder) else []
+    names = ranked[:3] + removed + ranked
     if isinstance(resampling := wording.results.resampling, Resampling):
         names += [
             f.name for fit in resampling.samplers if fit.ranking for f in fit.ranking.features
