@@ -134,8 +134,9 @@ def coarse(estimate: Estimate) -> Estimate:
 
 
 def _two_places(number: float) -> float:
-    """A share that is not none or all must not become so."""
-    return min(max(round(number, 2), 0.01), 0.99) if 0 < number < 1 else round(number, 2) + 0.0
+    """A share that is nearly none, or nearly all, stays so: it prints as <1% or >99%."""
+    near = round(number, 2) + 0.0
+    return min(max(near, 0.002), 0.998) if 0 < number < 1 else near
 
 
 def _shift(shift: Shift, rows: int) -> Shift:
