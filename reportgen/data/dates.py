@@ -40,7 +40,7 @@ def holds_dates(cells: Cells) -> bool:
 
 def read_dates(cells: Cells, order: str | None) -> NDArray[np.datetime64]:
     """A day for each row, or NaT."""
-    days = np.full(len(cells.states), np.datetime64("NaT"), "datetime64[D]")
+    days = np.full(len(cells.states), np.datetime64("NaT", "D"))
     days[cells.numeric] = _from_numbers(cells.numbers[cells.numeric])
     texts = [re.sub(rf"[t, :]+{CLOCK}$", "", text) for text in cells.folded(cells.worded)]
     distinct = sorted(set(texts))
@@ -57,7 +57,7 @@ def read_dates(cells: Cells, order: str | None) -> NDArray[np.datetime64]:
 
 
 def _from_numbers(numbers: NDArray[np.float64]) -> NDArray[np.datetime64]:
-    days = np.full(len(numbers), np.datetime64("NaT"), "datetime64[D]")
+    days = np.full(len(numbers), np.datetime64("NaT", "D"))
     for low, high, unit, origin in COUNTS:
         within = (numbers >= low) & (numbers < high)
         days[within] = np.datetime64(origin) + numbers[within].astype(f"timedelta64[{unit}]")
@@ -92,8 +92,8 @@ def _from_text(text: str, day_first: bool) -> np.datetime64:
     elif re.fullmatch(f"{NAMED_MONTH}|{YEAR_MONTH}", text):
         return pd.to_datetime(text, errors="coerce", format="mixed", dayfirst=True).to_datetime64()
     else:
-        return np.datetime64("NaT")
+        return np.datetime64("NaT", "D")
     try:
         return np.datetime64(f"{year:04}-{month:02}-{day:02}")
     except ValueError:
-        return np.datetime64("NaT")
+        return np.datetime64("NaT", "D")

@@ -48,7 +48,7 @@ FORMS = {
     "group headings": lambda t: "Patient,,Blood,,History,,Result\n" + csv(t),
     "units row": lambda t: below_header(csv(t), "years,,mg/L,/µL,,,"),
     "blank rows": lambda t: below_header(csv(t), ",,,,,,\n  ") + "\n\n",
-    "empty trailing columns": lambda t: csv(t, lineterminator=",,\n"),
+    "empty trailing columns": lambda t: csv(t, lineterminator="\n").replace("\n", ",,\n"),
     "totals": lambda t: csv(t) + "Total,,300,99999,,,20\nSource: the clinic\n",
     "row numbers": lambda t: t.to_csv(),
     "row names from R": lambda t: t.to_csv(index_label=False),
