@@ -7,10 +7,10 @@ from sklearn.base import BaseEstimator
 
 from reportgen.data.cohort import Floats, Integers
 
-# Searching all pairs is quadratic, so a larger table is first cut into blocks of similar rows.
+# With many columns an exact search nears all pairs, so a larger table is first cut into blocks.
 EXACT_LIMIT = 200_000
-# A tile of distances stays in the processor's cache between being written and being read.
-TILE_ROWS, TILE_COLUMNS = 256, 512
+# The distances between two cells stay in the processor's cache between being written and read.
+CELL_ROWS, SAMPLED_ROWS = 512, 256
 Singles = NDArray[np.float32]
 
 
@@ -18,15 +18,33 @@ def nearest(points: Floats, count: int, queries: Floats | None = None) -> Intege
     """Each query's nearest points, nearest first. Without queries, each point's nearest others."""
     if len(points) > EXACT_LIMIT:
         return _nearest_in_halves(points, count, queries)
+    order, starts = _cells(points)
+    asked, asked_starts = (order, starts) if queries is None else _cells(queries)
+    points, asking = points[order], (points if queries is None else queries)[asked]
     # One product gives squared distances: (x, |x|², 1) · (-2y, 1, |y|²).
-    asking = points if queries is None else queries
     left = np.column_stack([asking, (asking**2).sum(axis=1), np.ones(len(asking))])
     right = np.column_stack([-2 * points, np.ones(len(points)), (points**2).sum(axis=1)])
-    left, right = (np.ascontiguousarray(side, np.float32) for side in (left, right))
-    distance = np.full((len(asking), count), np.inf, np.float32)
-    found = np.zeros((len(asking), count), np.intp)
-    _search(left, right, queries is None, distance, found)
+    boxes = (edge.reduceat(points, starts[:-1]).T for edge in (np.minimum, np.maximum))
+    singles = [np.ascontiguousarray(part, np.float32) for part in (left, right, *boxes)]
+    found = np.empty((len(asking), count), np.intp)
+    found[asked] = order[_search(*singles, asked_starts, starts, queries is None, count)]
     return found
+
+
+def _cells(points: Floats) -> tuple[Integers, Integers]:
+    """The rows in an order that keeps close ones together, and where each cell of them starts."""
+    cells, todo = [], [np.arange(len(points))]
+    while todo:
+        if len(rows := todo.pop()) <= CELL_ROWS:
+            cells.append(rows)
+            continue
+        # Cut at the mean of the column whose two sides lie furthest apart, such as a yes/no.
+        sample = points[rows[:: len(rows) // SAMPLED_ROWS]]
+        means = sample.mean(axis=0)
+        column = np.abs(sample - means).sum(axis=0).argmax()
+        above = points[rows, column] > means[column]
+        todo += (rows[above], rows[~above]) if 0 < above.mean() < 1 else np.array_split(rows, 2)
+    return np.concatenate(cells), np.cumsum([0, *map(len, cells)])
 
 
 def _nearest_in_halves(points: Floats, count: int, queries: Floats | None) -> Integers:
@@ -54,32 +72,52 @@ def _insert(distance: Singles, found: Integers, row: int, value: float, point: i
 
 
 @njit(cache=True, nogil=True)
+def _distances_to_boxes(rows: Singles, lows: Singles, highs: Singles) -> Singles:
+    """Rows × cells, squared. No point of a cell is nearer than the box around it."""
+    floors = np.zeros((len(rows), lows.shape[1]), np.float32)
+    for row in range(len(rows)):
+        own = floors[row]
+        for column in range(len(lows)):
+            value, low, high = rows[row, column], lows[column], highs[column]
+            for cell in range(len(own)):
+                gap = max(low[cell] - value, value - high[cell], np.float32(0))
+                own[cell] += gap * gap
+    return floors
+
+
+@njit(cache=True, nogil=True)
 def _search(
-    left: Singles, right: Singles, mutual: bool, distance: Singles, found: Integers
-) -> None:
-    """With `mutual`, queries and points are the same rows, and each pair is visited once."""
-    worst = distance[:, -1].copy()
-    unused = np.full(TILE_COLUMNS, -np.inf, np.float32)
-    for top in range(0, len(left), TILE_ROWS):
-        for start in range(top if mutual else 0, len(right), TILE_COLUMNS):
-            tile = np.dot(left[top : top + TILE_ROWS], right[start : start + TILE_COLUMNS].T)
-            theirs = worst[start:] if mutual else unused
-            for offset in range(len(tile)):
-                row, values = top + offset, tile[offset]
+    left: Singles,
+    right: Singles,
+    lows: Singles,
+    highs: Singles,
+    tops: Integers,
+    starts: Integers,
+    same_rows: bool,
+    count: int,
+) -> Integers:
+    """Each cell of queries visits the nearest cells first, with the rows that could still gain."""
+    distance = np.full((len(left), count), np.inf, np.float32)
+    found = np.zeros((len(left), count), np.intp)
+    for own in range(len(tops) - 1):
+        top, end = tops[own], tops[own + 1]
+        floors = _distances_to_boxes(left[top:end], lows, highs)
+        for cell in np.argsort(floors.sum(axis=0)):
+            rows = top + np.flatnonzero(floors[:, cell] < distance[top:end, -1])
+            if not len(rows):
+                continue
+            start = starts[cell]
+            tile = np.dot(left[rows], right[start : starts[cell + 1]].T)
+            for offset, row in enumerate(rows):
+                values, worst, closer = tile[offset], distance[row, -1], False
                 # This loop has no branch, so it vectorises, and most rows stop after it.
-                mine, closer = worst[row], False
                 for column in range(len(values)):
-                    closer |= (values[column] < mine) | (values[column] < theirs[column])
-                if not closer:
-                    continue
-                for column in range(max(row + 1 - start, 0) if mutual else 0, len(values)):
-                    value = values[column]
-                    if value < mine:
-                        _insert(distance, found, row, value, start + column)
-                        mine = worst[row] = distance[row, -1]
-                    if value < theirs[column]:
-                        _insert(distance, found, start + column, value, row)
-                        theirs[column] = distance[start + column, -1]
+                    closer |= values[column] < worst
+                for column in range(len(values) if closer else 0):
+                    if values[column] < worst and not (same_rows and start + column == row):
+                        _insert(distance, found, row, values[column], start + column)
+                        worst = distance[row, -1]
+    return found
 
 
 class Neighbours(BaseEstimator):

@@ -5,6 +5,7 @@ from imblearn.combine import SMOTEENN, SMOTETomek
 from imblearn.over_sampling import ADASYN, SMOTE
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import NeighbourhoodCleaningRule
+from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
 
@@ -104,3 +105,17 @@ def test_the_threshold_moves_for_a_pipelines_own_rebalancing(steps):
     table, model = clinic_table()[["age", "marker", "event"]], make_pipeline(*steps)
     dossier = reportgen.build(table, "event", model, study=QUICK, only="cohort", jobs=1)
     assert dossier.results.workflow.threshold.applied == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_cells_that_are_passed_over_hold_no_nearer_row(seed):
+    random = np.random.default_rng(seed)
+    columns = random.normal(size=(3000, seed)), random.exponential(size=(3000, 1)).round()
+    points = np.hstack([*columns, 3.0 * (random.random((3000, 2)) < [0.3, 0.002])])
+    queries = points[: 700 * (seed % 3)] + 0.3
+    for asked, given in ((points, None), (queries, queries)):
+        distances = cdist(asked, points)
+        if given is None:
+            np.fill_diagonal(distances, np.inf)
+        found = np.take_along_axis(distances, neighbours.nearest(points, 4, given), axis=1)
+        np.testing.assert_allclose(found**2, np.sort(distances)[:, :4] ** 2, atol=1e-4)
