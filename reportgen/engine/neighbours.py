@@ -19,8 +19,12 @@ def nearest(points: Floats, count: int, queries: Floats | None = None) -> Intege
     if len(points) > EXACT_LIMIT:
         return _nearest_in_halves(points, count, queries)
     order, starts = _cells(points)
-    asked, asked_starts = (order, starts) if queries is None else _cells(queries)
-    points, asking = points[order], (points if queries is None else queries)[asked]
+    points = points[order]
+    if queries is None:
+        asking, asked, asked_starts = points, order, starts
+    else:
+        asked, asked_starts = _cells(queries)
+        asking = queries[asked]
     # One product gives squared distances: (x, |x|², 1) · (-2y, 1, |y|²).
     left = np.column_stack([asking, (asking**2).sum(axis=1), np.ones(len(asking))])
     right = np.column_stack([-2 * points, np.ones(len(points)), (points**2).sum(axis=1)])

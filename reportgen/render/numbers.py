@@ -30,8 +30,9 @@ def decimal(number: float, places: int = 2, signed: bool = False) -> str:
 
 def measurement(number: float) -> str:
     """A value in the patient's own units."""
-    text = f"{number:,.0f}" if abs(number) >= 1000 else f"{number + 0.0:.4g}"
-    return f"{Decimal(text):f}".replace("-", "−") if "e" in text else text.replace("-", "−")
+    digits = Decimal(f"{number + 0.0:.4g}")  # printed with no exponent
+    text = f"{number:,.0f}" if abs(number) >= 1000 else f"{digits:f}"
+    return text.replace("-", "−")
 
 
 def percent(share: float, places: int | None = None) -> str:

@@ -27,7 +27,8 @@ RivalFold = tuple[int, list[tuple[Floats, Flags]]]
 
 def compare_rivals(fits: Fits) -> Comparators:
     cohort, held_out_only = fits.cohort, not len(fits.design.training)
-    rivals = _trained_rivals(fits, held_out_only) if _inputs(cohort) else []
+    inputs = _inputs(cohort)
+    rivals = _trained_rivals(fits, inputs, held_out_only) if inputs else []
     if cohort.existing_score:
         rivals.append(_existing_score(fits, cohort.existing_score))
     if not rivals:
@@ -42,9 +43,9 @@ def _inputs(cohort: Cohort) -> tuple[int, ...]:
     return tuple(i for i, feature in enumerate(cohort.features) if feature.name not in barred)
 
 
-def _trained_rivals(fits: Fits, held_out_only: bool) -> list[Rival]:
+def _trained_rivals(fits: Fits, inputs: tuple[int, ...], held_out_only: bool) -> list[Rival]:
     design, main = fits.design, fits.main.scored
-    with_logistic = len(_inputs(fits.cohort)) > 1 and not (
+    with_logistic = len(inputs) > 1 and not (
         fits.model and isinstance([*layers(fits.model.estimator)][-1], LogisticRegression)
     )
     if held_out_only:
@@ -53,12 +54,14 @@ def _trained_rivals(fits: Fits, held_out_only: bool) -> list[Rival]:
         except InputError:
             return []
         bench = Bench(fits.cohort, design, None, fits.bench.threshold)
-        folds = [fit_rivals(bench, split, with_logistic) for split in range(len(design.splits))]
+        folds = [
+            fit_rivals(bench, split, inputs, with_logistic) for split in range(len(design.splits))
+        ]
         # Within the rivals' folds, so that neither side pays for pooling several fits' risks.
         main = replace(main, sample=design.sample)
     else:
         folds = fits.map(
-            fit_rivals, [(split, with_logistic) for split in range(len(design.splits))]
+            fit_rivals, [(split, inputs, with_logistic) for split in range(len(design.splits))]
         )
     column, times = Counter(column for column, _ in folds).most_common(1)[0]
     choice = {"feature": fits.cohort.features[column].name, "chosen_share": times / len(folds)}
@@ -73,10 +76,10 @@ def _trained_rivals(fits: Fits, held_out_only: bool) -> list[Rival]:
     return rivals
 
 
-def fit_rivals(bench: Bench, split: int, with_logistic: bool) -> RivalFold:
-    training, inputs = bench.training(split), _inputs(bench.cohort)
-    best, width = max(inputs, key=_strengths(training).__getitem__), len(inputs)
-    recipe = built_in_recipe(ModelOptions(kind="logistic"), len(training.rows), width, 0)
+def fit_rivals(bench: Bench, split: int, inputs: tuple[int, ...], with_logistic: bool) -> RivalFold:
+    training = bench.training(split)
+    best = inputs[_strengths(training)[list(inputs)].argmax()]
+    recipe = built_in_recipe(ModelOptions(kind="logistic"), len(training.rows), len(inputs), 0)
     results = []
     for columns in [(best,), inputs][: 1 + with_logistic]:
         model = recipe.fit(training, columns)

@@ -32,10 +32,10 @@ def safe_grid(feature: Feature, values: Floats, steps: int) -> Floats:
     if not (edge := safe_percentile(len(present))):
         return np.empty(0)
     quantiles = np.percentile(present, np.linspace(edge, 100 - edge, steps + 1))
-    grid = round_like(quantiles, present)
+    grid, lowest, highest = round_like(quantiles, present), present.min(), present.max()
     # Coarse rounding can give a value that no one could have, such as a stay of 0 days.
     for finer in range(1, 6):
-        if (beyond := (grid < present.min()) | (grid > present.max())).any():
+        if (beyond := (grid < lowest) | (grid > highest)).any():
             grid[beyond] = round_like(quantiles[beyond], present, finer)
     return np.unique(grid)
 
